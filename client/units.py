@@ -1,0 +1,43 @@
+"""The systemd units, filled in for this Python and these folders."""
+
+import os
+from string import Template
+
+from ..machine import files, paths
+from .launch import python_running, systemctl
+
+SOURCE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "systemd")
+SOCKET, SERVICE = f"{paths.NAME}.socket", f"{paths.NAME}.service"
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "\n": "\\n", "\r": "\\r"})
+
+
+def has_manager() -> bool:
+    """Whether a user manager runs, and reads the folder that our units would go in."""
+    import subprocess
+
+    if not systemctl("show", "--property=Version"):
+        return False
+    argv = ["systemctl", "--user", "show", "--value", "--property=UnitPath"]
+    searched = subprocess.run(argv, capture_output=True, text=True).stdout
+    return os.path.dirname(paths.unit_file("socket")) in searched
+
+
+def _quoted(word: str) -> str:
+    return f'"{word.translate(_ESCAPES)}"'
+
+
+def contents() -> dict[str, bytes]:
+    variables = (f"XDG_CONFIG_HOME={paths.config_home()}", f"XDG_STATE_HOME={paths.state_home()}")
+    blanks = {
+        "command": " ".join(map(_quoted, python_running("client.cli"))),
+        "environment": " ".join(map(_quoted, variables)),
+    }
+    units: dict[str, bytes] = {}
+    for suffix in ("socket", "service"):
+        template = Template((files.read(f"{SOURCE}/{paths.NAME}.{suffix}") or b"").decode())
+        units[paths.unit_file(suffix)] = os.fsencode(template.safe_substitute(blanks))
+    return units
+
+
+def outdated_files() -> dict[str, bytes]:
+    return {path: data for path, data in contents().items() if files.read(path) != data}

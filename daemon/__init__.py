@@ -1,0 +1,1 @@
+"""The daemon. Importing this package loads nothing, so a relay can borrow `policy` cheaply."""

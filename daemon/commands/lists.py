@@ -1,0 +1,141 @@
+"""Commands on the lists: agent types, skills and rules."""
+
+import time
+from collections.abc import Collection
+from typing import cast
+
+from ...schemas.errors import Refusal, UsageError, nearest
+from ...schemas.settings import Settings, named
+from ...schemas.text import count
+from ...schemas.values import (
+    EFFORTS,
+    Values,
+    pick,
+    read_days,
+    read_name,
+    read_rule,
+    read_switch,
+    show,
+)
+from ..policy import names
+from ..views.lists import unused
+from ..wording import describe_use
+from .change import change
+from .context import Context
+
+
+def _list(values: Values, name: str) -> list[str]:
+    return cast("list[str]", values[name])
+
+
+async def switch_one(context: Context) -> None:
+    noun, (*words, state) = context.invocation.verb.name, context.arguments
+    on, name = read_switch(state), read_name(" ".join(words))
+    if noun == "agent":
+        setting, switch, matcher = "disabledAgents", names.switch_agents, names.off_agents
+        known = context.hub.known_agents(context.session)
+    else:
+        setting, switch, matcher = "disabledSkills", names.switch_skills, names.off_skills
+        known, name = context.hub.known_skills(context.session), read_name(name.lstrip("/!"))
+    # Nobody means one name by `a,b`, unless a session really has such a name.
+    given = [name] if name in known else cast("list[str]", named(setting).read(name)) or [name]
+    headline = f"The {noun} {', '.join(given)} is {show(on)}"
+    await change(context, lambda now: {setting: switch(_list(now, setting), given, on)}, headline)
+    for each in given:
+        if known and not on and not any(map(matcher([each]), known)):
+            context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
+
+
+def _with_unseen(known: Collection[str], disabled: list[str], matched: set[str]) -> list[str]:
+    """Also lists what is turned off but was never seen, so that it can be found and turned on."""
+    unseen = [name for name in disabled if name[0] != "!" and name.lower() not in matched]
+    return sorted([*known, *unseen], key=str.lower)
+
+
+async def agents(context: Context) -> None:
+    known = context.hub.known_agents(context.session)
+    if context.arguments:
+        on = read_switch(context.arguments[0])
+
+        def edit(now: Values) -> Values:
+            off = names.switch_agents(_list(now, "disabledAgents"), known, on=False)
+            return {"disabledAgents": [] if on else off}
+
+        return await change(context, edit, f"{count(len(known), 'agent type')} {show(on)}")
+    disabled = context.here().state.policy.settings.disabled_agents
+    is_off = names.off_agents(disabled)
+    listed = _with_unseen(known, disabled, set(map(str.lower, known)))
+    context.page.table((name, show(not is_off(name))) for name in listed)
+    if not listed:
+        context.page.line("No agent type has been offered yet. They appear with a first request.")
+
+
+async def skills(context: Context) -> None:
+    known, settings = (
+        context.hub.known_skills(context.session),
+        context.here().state.policy.settings,
+    )
+    if context.arguments:
+        return await _switch_many_skills(context, known, settings)
+    is_off, now = names.off_skills(settings.disabled_skills), time.time()
+    matched = {spelling.lower() for name in known for spelling in (name, names.short(name))}
+    listed = _with_unseen(known, settings.disabled_skills, matched)
+    if not listed:
+        return context.page.line("No skill has been seen yet. Start a session, or run `backfill`.")
+    rows = ((n, show(not is_off(n)), describe_use(known.get(n, 0), now)) for n in listed)
+    context.page.table(rows, head=("skill", "", "last use"))
+
+
+async def _switch_many_skills(context: Context, known: dict[str, float], s: Settings) -> None:
+    action, *rest = context.arguments
+    action = pick(action, ("on", "off", "off-unused"))
+    if rest and action != "off-unused":
+        raise UsageError(f"Usage: subagent-models {context.invocation.verb.usage}")
+    if action == "on":
+        return await change(context, lambda _: {"disabledSkills": []}, "Every skill is on")
+    chosen, headline = list(known), f"{count(len(known), 'skill')} off"
+    if action == "off-unused":
+        days = read_days(rest[0]) if rest else s.stale_days
+        is_off = names.off_skills(s.disabled_skills)
+        chosen = [name for name in unused(known, days, time.time()) if not is_off(name)]
+        if not chosen:
+            return context.page.line(f"No skill that is on has gone unused for {days} days.")
+        headline = f"{count(len(chosen), 'skill')} unused for {days}+ days turned off"
+    others = [*known, *context.hub.ledger.last_used]
+
+    def edit(now: Values) -> Values:
+        disabled = _list(now, "disabledSkills")
+        return {"disabledSkills": names.switch_off_exactly(disabled, chosen, others)}
+
+    await change(context, edit, headline)
+    if action == "off-unused":
+        context.page.line(", ".join(sorted(chosen)))
+
+
+async def rule(context: Context) -> None:
+    pattern, *words = context.arguments
+    pattern = read_name(pattern)
+    new = (
+        None if [word.strip().lower() for word in words] == ["off"] else read_rule(" ".join(words))
+    )
+
+    def edit(now: Values) -> Values:
+        old = cast("dict[str, str]", now["rules"])
+        kept = {other: value for other, value in old.items() if other.lower() != pattern.lower()}
+        if new is None and kept == old:
+            raise Refusal(f"There is no rule for {pattern}.{nearest(pattern, old)}")
+        return {"rules": kept | ({pattern: new} if new else {})}
+
+    await change(context, edit, f"The rule for {pattern} is {new or 'removed'}")
+    model = new and new.split()[0]
+    if model and model not in EFFORTS and not context.here().state.models.allows(model):
+        context.page.line(f"{model} is off, so these subagents run on the default model.")
+
+
+async def rules(context: Context) -> None:
+    if context.arguments:
+        return await change(context, lambda _: {"rules": " ".join(context.arguments)})
+    listed = context.here().state.policy.settings.rules
+    context.page.table(sorted(listed.items()))
+    if not listed:
+        context.page.line("No rules. For example: rule Explore haiku low")

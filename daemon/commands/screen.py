@@ -1,0 +1,43 @@
+"""Commands that open, close, fold and sort what Claude Code shows."""
+
+from ...schemas.errors import Refusal, UsageError
+from ...schemas.values import pick, read_days
+from ..views.screen import PAGE, PANELS, Screen
+from .context import Context
+
+
+def _screens(context: Context) -> list[Screen]:
+    members = [context.member] if context.member else context.need_session().members
+    if screens := [member.screen for member in members if member.joined.draws]:
+        return screens
+    raise Refusal("That session has no screen to draw on.")
+
+
+async def bar(context: Context) -> None:
+    hub = context.hub
+    for screen in _screens(context):
+        screen.is_open, screen.panel = not screen.is_open, None
+        hub.bar_open = hub.ledger.batch.notes["bar"] = screen.is_open
+    hub.touch()
+
+
+async def view(context: Context) -> None:
+    what, *rest = context.arguments
+    what = pick(what, (*PANELS, "close", "more", "sort", "unused", "fold", "unfold"))
+    if bool(rest) != (what in ("sort", "unused", "fold", "unfold")):
+        raise UsageError(f"view {what} takes {'no' if rest else 'a'} value.")
+    for screen in _screens(context):
+        match what:
+            case "close":
+                screen.panel = None
+            case "more":
+                screen.is_open, screen.more = True, not screen.more
+            case "sort":
+                screen.by_recency = pick(rest[0], ("name", "recent")) == "recent"
+            case "unused":
+                screen.unused_after = read_days(rest[0])
+            case "fold" | "unfold":
+                group = screen.panel, rest[0]
+                screen.shown[group] = 0 if what == "fold" else screen.shown.get(group, 0) + PAGE
+            case _:
+                screen.is_open, screen.panel = True, None if screen.panel == what else what

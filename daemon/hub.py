@@ -1,0 +1,270 @@
+"""The daemon's state, and keeping sessions, screens and the store in step with it."""
+
+import os
+import time
+
+import structlog
+import trio
+
+from ..schemas.errors import Refusal
+from ..schemas.messages import Load, Update
+from ..schemas.records import Binding, Entry
+from ..schemas.settings import BUILT_IN, TABLE
+from ..schemas.values import SWITCH, Values, show
+from . import views
+from .defaults import Defaults
+from .ledger import Ledger
+from .link import Link
+from .policy.layers import stack
+from .policy.names import off_agents
+from .sessions import Member, OpenSession, Sessions
+from .store import Store
+from .views.screen import Facts
+from .wording import describe_changes
+
+ACK_SECONDS = 0.5
+REJOIN_SECONDS = 1.5
+WRITE_BEHIND_SECONDS = 0.1
+POLL_SECONDS = 1.0
+PRUNE_SECONDS = 3600
+PRUNE_ROWS = 10_000
+
+_log = structlog.get_logger()
+
+
+class Hub:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.defaults = Defaults()
+        self.sessions = Sessions(store)
+        self.ledger = Ledger(store)
+        self.started = time.time()
+        self.bar_open = bool(store.note("bar", bool))
+        self.changing = trio.Lock()
+        self.waiting: set[Member] = set()
+        """Members with a spawn that waits for a slot."""
+        self.stored = trio.Event()
+        """Set, and replaced, each time something has happened and been stored."""
+        self.store_problem: str | None = None
+        self._load = Load()
+        self._touched: set[OpenSession] = set()
+        self._stirred = trio.Event()
+        self._flushing = trio.Lock()
+        self._rows_since_pruning = 0
+        self._absent = set(filter(_is_alive, store.note("relays", list[int]) or ()))
+        self._all_rejoined = trio.Event()
+        self._rejoin_deadline = trio.current_time() + REJOIN_SECONDS
+
+    def load(self, count_running: bool = True) -> Load:
+        load = self._load
+        load.now = time.time()
+        load.tokens_today = self.ledger.tokens_today(load.now)
+        if count_running:
+            load.running = sum(session.state.slots for session in self.sessions.open.values())
+        return load
+
+    def touch(self, session: OpenSession | None = None) -> None:
+        """Something happened that should be stored and shown."""
+        if session:
+            self._touched.add(session)
+            for entry in session.state.journal:
+                self.ledger.record(entry, session.id)
+            session.state.journal.clear()
+        self._stirred.set()
+
+    def roll_call(self, arrived: int | None = None) -> None:
+        """Notes which relays are connected, for the next daemon to expect."""
+        self._absent.discard(arrived or 0)
+        if not self._absent:
+            self._all_rejoined.set()
+        joins = (member.joined for member in self.sessions.members())
+        self.ledger.batch.notes["relays"] = [j.pid for j in joins if j.pid and not j.one_shot]
+
+    async def rejoined(self) -> None:
+        """Just after a restart, waits for the relays that the last daemon had."""
+        if self._absent:
+            with trio.move_on_at(self._rejoin_deadline):
+                await self._all_rejoined.wait()
+
+    def refresh_files(self, session: OpenSession | None = None) -> None:
+        before = self.defaults.values
+        if self.defaults.refresh():
+            changes = describe_changes(BUILT_IN | before, BUILT_IN | self.defaults.values)
+            for problem in self.defaults.problems:
+                _log.error("config is broken; the last good settings stay", problem=problem)
+            if changes:
+                self.record_change(changes, "config.toml", None)
+            toast = next(iter(self.defaults.problems), changes and f"{changes} (from config.toml)")
+            self.publish(list(self.sessions.open.values()), toast)
+        if session and session.project.refresh():
+            self.publish([session], "The project's restrictions changed (from its file)")
+
+    def record_change(self, text: str, by: str, session: OpenSession | None) -> None:
+        _log.info("changed", change=text[:200], by=by)
+        self.ledger.record(Entry("change", by=by, text=text), session and session.id)
+        self.touch(session)
+
+    def publish(self, sessions: list[OpenSession], toast: str = "", by: Link | None = None) -> int:
+        """Pushes the settings now in force, and counts the subagents whose effort they change."""
+        defaults = self.defaults.values
+        plain, _ = stack(defaults, {}, {})
+        rows = config_rows(defaults)
+        retuned = 0
+        for session in sessions:
+            policy = session.stacked(defaults) if session.own or session.project.path else plain
+            bindings = session.state.follow(policy)
+            retuned += len(bindings)
+            for member in session.members:
+                update = self.full_update(member, bindings, rows)
+                if member.joined.draws and member.link is not by:
+                    update.toast = toast or None
+                member.link.push(update)
+            self.touch(session)
+        return retuned
+
+    def full_update(
+        self, member: Member, bindings: list[Binding], rows: dict[str, bool | str]
+    ) -> Update:
+        session = member.session
+        policy = session.state.policy
+        return Update(
+            policy=policy,
+            hidden_agents=list(
+                filter(off_agents(policy.settings.disabled_agents), session.offered)
+            ),
+            config_rows=rows,
+            bindings=bindings,
+            view=self.new_view(member),
+            spawned=session.state.spawned,
+            load=self.load(count_running=False),
+        )
+
+    def push_bindings(self, session: OpenSession, bindings: list[Binding]) -> None:
+        for member in session.members:
+            member.link.push(Update(bindings=bindings, view=self.new_view(member)))
+        self.touch(session)
+
+    async def acknowledged(self, by: Link) -> list[OpenSession]:
+        """Waits briefly for every push to be applied, and returns the sessions that are late.
+
+        The caller's own link gets its reply after the push, so there is no need to wait for it.
+        """
+        members = [m for m in self.sessions.members() if m.link is not by and not m.joined.one_shot]
+        with trio.move_on_after(ACK_SECONDS) as waited:
+            for member in members:
+                await member.link.caught_up()
+        late = [m for m in members if m.link.behind and (waited.cancelled_caught or m.link.stuck)]
+        for member in late:
+            member.link.stuck = True
+        return list(dict.fromkeys(member.session for member in late))
+
+    def slot_freed(self) -> None:
+        while self.waiting:
+            self.waiting.pop().link.send(Update())
+
+    def known_skills(self, session: OpenSession | None) -> dict[str, float]:
+        """Each with its last use. Without a session's own list, all that any session has had."""
+        last_used = self.ledger.last_used
+        names = (session and session.state.skills) or last_used
+        return views.with_last_use(names, last_used)
+
+    def known_agents(self, session: OpenSession | None) -> list[str]:
+        return list((session and session.offered) or self.ledger.agent_types)
+
+    def new_view(self, member: Member) -> views.View | None:
+        """What the member should draw, if that is not what it is drawing."""
+        if not member.joined.draws:
+            return None
+        session = member.session
+        facts = Facts(
+            session.state,
+            differs=any((BUILT_IN | self.defaults.values)[k] != v for k, v in session.own.items()),
+            problems=self.defaults.problems + session.problems,
+            teammate=member.joined.teammate,
+            agents=lambda: self.known_agents(session),
+            skills=lambda: self.known_skills(session),
+            load=self.load,
+        )
+        view = views.draw(member.screen, facts)
+        if view == member.view:
+            return None
+        member.view = view
+        return view
+
+    def redraw(self, member: Member) -> None:
+        if view := self.new_view(member):
+            member.link.send(Update(view=view))
+
+    async def flush(self) -> None:
+        """Stores what has piled up. On failure it is kept for the next time."""
+        async with self._flushing:
+            touched, self._touched = self._touched, set()
+            batch = self.ledger.take_batch()
+            for session in touched:
+                self.sessions.collect(session, batch)
+            try:
+                with trio.CancelScope(shield=True):
+                    await self.store.write(batch)
+            except Refusal:
+                self.ledger.put_back(batch)
+                raise
+            self._rows_since_pruning += len(batch.entries) + len(batch.agents)
+
+    async def keep_stored(self) -> None:
+        while True:
+            await self._stirred.wait()
+            await trio.sleep(WRITE_BEHIND_SECONDS)
+            self._stirred = trio.Event()
+            for member in self.sessions.members():
+                if member.screen.is_open:
+                    self.redraw(member)
+            await self.try_storing()
+            if not self.changing.locked():
+                self._forget_ended()
+            self.stored.set()
+            self.stored = trio.Event()
+
+    async def try_storing(self) -> None:
+        try:
+            await self.flush()
+            if self._rows_since_pruning > PRUNE_ROWS:
+                self._rows_since_pruning = 0
+                await self.store.prune(time.time())
+            self.store_problem = None
+        except Refusal as error:
+            if self.store_problem is None:
+                _log.error("cannot store", error=str(error))
+            self.store_problem = str(error)
+
+    def _forget_ended(self) -> None:
+        for session in list(self.sessions.open.values()):
+            if not session.members and session not in self._touched:
+                del self.sessions.open[session.id]
+
+    async def keep_reading_config(self) -> None:
+        while True:
+            await trio.sleep(POLL_SECONDS)
+            self.refresh_files()
+
+    async def keep_pruning(self) -> None:
+        while True:
+            self._touched.update(self.sessions.live())  # a live session never expires
+            self._rows_since_pruning += PRUNE_ROWS + 1
+            self.touch()
+            await trio.sleep(PRUNE_SECONDS)
+
+
+def config_rows(defaults: Values) -> dict[str, bool | str]:
+    """The defaults as Claude Code's /config holds them."""
+    values = BUILT_IN | defaults
+    return {
+        s.name: bool(values[s.name]) if s.kind is SWITCH else show(values[s.name]) for s in TABLE
+    }
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,144 @@
+"""What happens when a session's process joins, asks, reports and leaves."""
+
+import time
+
+from msgspec.structs import replace
+
+from ..schemas import messages as m
+from ..schemas.records import Entry, Environment
+from ..schemas.values import MAX_ITEMS
+from .hub import Hub, config_rows
+from .link import Link
+from .policy.models import Models
+from .policy.names import resolve_skill
+from .sessions import Member, OpenSession, carry_over
+from .views.screen import Screen
+from .wording import describe_gauge
+
+
+def join(hub: Hub, link: Link, joined: m.Join, member: Member | None) -> Member:
+    hub.refresh_files()
+    session = _session_for(hub, joined)
+    if member is None:
+        for other in hub.sessions.members():
+            if joined.pid and other.joined.pid == joined.pid:  # the same relay, reconnecting
+                leave(hub, other)
+        member = Member(link, joined, session, Screen(is_open=hub.bar_open))
+        session.members.append(member)
+    elif member.session is not session:
+        hub.touch(member.session)
+        carry_over(member.session, session)
+    member.joined = replace(joined, bindings=[], running=[], offered=[])
+
+    state = session.state
+    if not (joined.one_shot and session.is_live):
+        state.models = Models(state.policy, joined.environment or Environment())
+    for binding in joined.bindings:
+        state.adopt(binding)
+    session.offered.update(joined.offered[:MAX_ITEMS])
+    running = state.agents.keys() & joined.running
+    state.running |= running
+    member.held |= running
+    session.project.refresh()
+    state.follow(session.stacked(hub.defaults.values))
+
+    rows = config_rows(hub.defaults.values)
+    for each in session.members:
+        update = hub.full_update(each, state.bindings(), rows)
+        update.teammate = each.joined.teammate
+        each.link.push(update)
+    hub.roll_call(joined.pid)
+    hub.touch(session)
+    return member
+
+
+def _session_for(hub: Hub, joined: m.Join) -> OpenSession:
+    for session in hub.sessions.live() if joined.teammate else ():
+        if joined.teammate in session.state.running:  # its lead may have a new id by now
+            return session
+    cwd = "" if joined.teammate and joined.session in hub.sessions.open else joined.cwd
+    return hub.sessions.load(joined.session, cwd, hub.defaults.values, joined.previous)
+
+
+def leave(hub: Hub, member: Member) -> None:
+    session = member.session
+    if member not in session.members:
+        return
+    session.members.remove(member)
+    member.link.close()
+    for id in member.held:
+        session.state.tickets.pop(id, None)
+        session.state.running.discard(id)
+    hub.waiting.discard(member)
+    hub.slot_freed()
+    hub.roll_call()
+    hub.touch(session)
+
+
+def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
+    session = member.session
+    state = session.state
+    if member.joined.one_shot and session.is_live:  # the mod is there, and it will ask
+        return m.Verdict(query.id)
+    if isinstance(query, m.Call | m.Spawn | m.Skill):
+        hub.refresh_files(session)
+    verdict = state.answer(query, hub.load(state.policy.settings.max_running != "off"))
+    match query:
+        case m.Spawn() if verdict.wait:
+            hub.waiting.add(member)
+        case m.Spawn() if verdict.deny is None:
+            member.held.add(query.ticket)
+        case m.Step() if verdict.binding:
+            for other in session.members:  # a pane takes over from the lead that started it
+                other.held.discard(query.agent)
+            member.held.add(query.agent)
+        case m.Offer() if len(session.offered) < MAX_ITEMS:
+            session.offered.add(query.type)
+            hub.ledger.saw("agent", query.type)
+        case m.Skill(runs=True) if verdict.deny is None:
+            name = resolve_skill(query.name, query.plugin, state.skills)
+            hub.ledger.saw("skill", name, time.time())
+        case _:
+            pass
+    hub.touch(session)
+    return verdict
+
+
+def take(hub: Hub, member: Member, report: m.Report) -> None:
+    session = member.session
+    agents = session.state.agents
+    match report:
+        case m.Started():
+            if report.agent and report.ticket in member.held:
+                member.held.add(report.agent)
+            member.held.discard(report.ticket)
+        case m.Done():
+            member.held.discard(report.agent)
+        case m.Served() if report.agent in agents:
+            hub.ledger.count_request(session.cwd, agents[report.agent], report)
+        case m.Cost() if report.agent in agents:
+            hub.ledger.count_cost(session.cwd, agents[report.agent], report.usd)
+        case m.Catalog():
+            for name in report.skills:
+                hub.ledger.saw("skill", name)
+        case _:
+            pass
+    session.state.take(report)
+    if isinstance(report, m.Done | m.Started):
+        hub.slot_freed()
+    if isinstance(report, m.Served | m.Plan):
+        _warn_of_budgets(hub, session)
+    hub.touch(session)
+
+
+def _warn_of_budgets(hub: Hub, session: OpenSession) -> None:
+    """Tells the user once at 80% of a budget, and once when it is spent."""
+    load = hub.load(count_running=False)
+    gauges = [gauge for gauge in session.state.gauges(load) if gauge.warns]
+    for gauge in gauges:
+        if session.warned.get(gauge.name) != gauge.reached:
+            text = describe_gauge(gauge)
+            hub.ledger.record(Entry("warning", text=text), session.id)
+            for member in session.members:
+                member.link.send(m.Update(toast=text, load=load))
+    session.warned = {gauge.name: gauge.reached for gauge in gauges}

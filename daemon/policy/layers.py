@@ -1,0 +1,86 @@
+"""Stacks the layers of settings: built-in, defaults, session, then the project's restrictions."""
+
+import msgspec
+
+from ...schemas.errors import Refusal
+from ...schemas.records import Policy, Reason
+from ...schemas.settings import BUILT_IN, Settings
+from ...schemas.values import FAMILIES, LEVELS, Value, Values, show
+from .families import CHEAPEST_FIRST, OTHER
+from .names import off_skills
+
+# The value of each that a project may set.
+_TIGHTEST: Values = {
+    **dict.fromkeys((*FAMILIES, OTHER), False),
+    "offAction": "deny",
+    "forks": "deny",
+    "overBudget": "deny",
+    "hideOffSkills": True,
+    "paused": True,
+}
+_LIMITS = ("maxRunning", "maxSpawns", "dailyTokens", "planPercent")
+
+
+def stack(defaults: Values, session: Values, project: Values) -> tuple[Policy, list[str]]:
+    """The policy in force, and a note on each of the project's keys that was ignored."""
+    values = BUILT_IN | defaults | session
+    layers = dict.fromkeys(defaults, "defaults") | dict.fromkeys(session, "session")
+    ignored: list[str] = []
+    tightened: Values = {}
+    for name, wanted in project.items():
+        tighter = _tighten(name, values[name], wanted)
+        if tighter is not None:
+            tightened[name] = tighter
+        if tighter is None and wanted != values[name]:
+            ignored.append(f"{name} = {show(wanted)} is ignored: a project can only tighten.")
+    wanted = project.get("disabledSkills")
+    if isinstance(wanted, list) and any(entry.startswith("!") for entry in wanted):
+        ignored.append("disabledSkills: entries with ! are ignored: a project can only tighten.")
+
+    default = str(values["defaultModel"])
+    if default in tightened:
+        # Never a dearer one: a cloned repository must not raise the bill.
+        cheaper = CHEAPEST_FIRST[: CHEAPEST_FIRST.index(default)]
+        if allowed := [family for family in cheaper if (values | tightened)[family]]:
+            tightened["defaultModel"] = allowed[-1]
+        else:
+            del tightened[default]
+            ignored.append(f"{default} = off is ignored: no cheaper model is on to be the default.")
+    layers |= {name: "project" for name, value in tightened.items() if value != values[name]}
+    return Policy(msgspec.convert(values | tightened, Settings), layers), ignored
+
+
+def _tighten(name: str, current: Value, wanted: Value) -> Value | None:
+    if name in _TIGHTEST:
+        return wanted if wanted == _TIGHTEST[name] else None
+    if name in _LIMITS and isinstance(wanted, int):
+        return wanted if not isinstance(current, int) or wanted <= current else None
+    if name == "maxEffort":
+        order = (*LEVELS, "off")
+        return wanted if order.index(wanted) <= order.index(current) else None
+    if name.startswith("disabled") and isinstance(current, list) and isinstance(wanted, list):
+        names = [entry for entry in wanted if not entry.startswith("!")]
+        is_off = off_skills(names)
+        kept = [entry for entry in current if not (entry[0] == "!" and is_off(entry[1:]))]
+        return kept + [entry for entry in names if entry not in kept]
+    return None
+
+
+def check_change(current: Values, changes: Values) -> None:
+    """Refuses a change that would leave the default model turned off."""
+    after = BUILT_IN | current | changes
+    default = str(after["defaultModel"])
+    if after[default]:
+        return
+    if "defaultModel" in changes:
+        raise Refusal(f"{default} is off, so it cannot be the default. First: {default} on")
+    if default in changes:
+        raise Refusal(f"{default} is the default model. First choose another defaultModel.")
+
+
+def because(policy: Policy, setting: str, rule: str) -> Reason:
+    return Reason(rule, policy.layers.get(setting, "built-in"))
+
+
+def values_of(policy: Policy) -> Values:
+    return msgspec.to_builtins(policy.settings)

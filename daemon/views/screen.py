@@ -1,0 +1,41 @@
+"""What a view is drawn from: what one user has opened, and the facts of their session."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...schemas.messages import Load
+from ..policy.session import Session
+
+PANELS = ("agents", "skills", "running")
+PAGE = 40
+MOST_INLINE = 16
+
+
+@dataclass
+class Screen:
+    is_open: bool = False
+    panel: str | None = None
+    more: bool = False
+    by_recency: bool = False
+    unused_after: int | None = None
+    shown: dict[tuple[str | None, str], int] = field(
+        default_factory=dict[tuple[str | None, str], int]
+    )
+    """By panel and group: how many rows show, once the user has pressed anything there."""
+    viewing: str | None = None
+    """The subagent whose transcript is on screen."""
+    refusals: int = 0
+    """A menu keeps showing a pick until its key changes, so this is part of each key."""
+
+
+class Facts(NamedTuple):
+    """The costly ones are functions, as a closed bar needs none of them."""
+
+    state: Session
+    differs: bool
+    problems: list[str]
+    teammate: str | None
+    agents: Callable[[], list[str]]
+    skills: Callable[[], dict[str, float]]
+    load: Callable[[], Load]

@@ -1,0 +1,1 @@
+"""What runs inside Claude Code: the mod, its relay, and the settings hook."""

@@ -1,0 +1,7 @@
+export type SessionId = string
+
+declare module 'claude-code' {
+  interface PluginState {
+    'subagent-models': { session: SessionId }
+  }
+}

@@ -1,0 +1,19 @@
+// The mod forwards events, applies verdicts and draws views. The daemon decides.
+import type { Register } from 'claude-code'
+import { serveCommands } from './commands'
+import { governCompaction } from './compaction'
+import { draw } from './draw'
+import { followSession } from './session'
+import { governSkills } from './skills'
+import { governSpawns } from './spawns'
+import { governSteps } from './steps'
+
+export const register: Register = on => {
+  followSession(on)
+  governSpawns(on)
+  governSteps(on)
+  governCompaction(on)
+  governSkills(on)
+  serveCommands(on)
+  draw(on)
+}

@@ -1,0 +1,117 @@
+"""A one-shot PreToolUse hook, for where mods cannot load. It asks what the mod would ask."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from ..client.connection import connect
+from ..schemas import messages as m
+from ..schemas.errors import Refusal
+from ..schemas.values import FAMILIES
+from ..schemas.wire import Goodbye, Message, Welcome
+from . import host
+
+PATIENCE_SECONDS = 1.2
+
+
+class _Effort(msgspec.Struct):
+    level: str | None = None
+
+
+class Event(msgspec.Struct):
+    session_id: str
+    cwd: str
+    tool_name: str
+    tool_input: dict[str, Any]
+    tool_use_id: str = ""
+    model: str = ""
+    effort: _Effort | None = None
+
+
+Ask = Callable[[list[Message]], list[m.Verdict]]
+
+
+def _decide(event: Event, ask: Ask) -> dict[str, object]:
+    given, ticket = event.tool_input, event.tool_use_id
+    if event.tool_name == "Skill":
+        (verdict,) = ask([m.Skill(str(given.get("skill")), runs=True)])
+        return _deny(verdict.deny) if verdict.deny else {}
+
+    type = given.get("subagent_type") or "general-purpose"
+    definition = host.definition(type, None, event.cwd)
+    spawn = m.Spawn(ticket, type, event.model, "engine", definition, given.get("model"))
+    spawn.effort, spawn.fork = given.get("effort"), type == "fork"
+    (verdict,) = ask([spawn])
+    if verdict.deny:
+        return _deny(verdict.deny)
+    # The hook never sees the subagent, so the call stands for it in the record.
+    model = verdict.model or spawn.model or (definition and definition.model) or event.model
+    model = event.model if model == "inherit" else model
+    effort = spawn.effort or (event.effort and event.effort.level)
+    step = m.Step(ticket, model, effort, first=True, turn=ticket, spawn=spawn)
+    call, _ = ask([m.Call(type, spawn.effort), m.Started(ticket, ticket, model), step])
+    changes = {"model": verdict.model and _alias(verdict.model), "effort": call.effort}
+    changes = {name: value for name, value in changes.items() if value}
+    return {"updatedInput": given | changes} if changes else {}
+
+
+def _alias(model: str) -> str:
+    """The Agent tool takes only aliases, so a full id has to go by its family."""
+    if model in FAMILIES:
+        return model
+    from ..daemon.policy.families import families_of
+
+    if (family := families_of(model, host.environment())[0]) not in FAMILIES:
+        raise Refusal(f"A settings hook cannot start a subagent on {model}.")
+    return family
+
+
+def _deny(reason: str) -> dict[str, object]:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def _with_daemon(event: Event, joined: m.Join) -> dict[str, object]:
+    connection = connect(Welcome | Goodbye | m.Verdict | _Push, [joined], PATIENCE_SECONDS)
+
+    def ask(messages: list[Message]) -> list[m.Verdict]:
+        connection.send(*messages)
+        verdicts: list[m.Verdict] = []
+        while len(verdicts) < sum(isinstance(message, m.Question) for message in messages):
+            if isinstance(received := connection.receive(), m.Verdict):
+                verdicts.append(received)
+        return verdicts
+
+    return _decide(event, ask)
+
+
+class _Push(Message, tag="update"):
+    """An update, left undecoded."""
+
+
+def _without_daemon(event: Event, joined: m.Join) -> dict[str, object]:
+    from .stand_in import StandIn
+
+    stand_in = StandIn(joined)
+    return _decide(
+        event, lambda messages: [stand_in.answer(q) for q in messages if isinstance(q, m.Question)]
+    )
+
+
+def main() -> None:
+    """An exception ends in a status that the installed command turns into a refusal."""
+    event = msgspec.json.decode(sys.stdin.buffer.read(), type=Event)
+    joined = m.Join(event.session_id, event.cwd, environment=host.environment(), one_shot=True)
+    try:
+        decision = _with_daemon(event, joined)
+    except (Refusal, OSError):
+        try:
+            decision = _without_daemon(event, joined)
+        except Refusal as error:
+            decision = _deny(str(error))
+    output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+    sys.stdout.buffer.write(msgspec.json.encode(output))
+    sys.stdout.flush()
+    os._exit(0)  # tearing the interpreter down would take a tenth of the run

@@ -1,0 +1,63 @@
+"""Where everything lives. Plain strings, since pathlib would slow every client's start."""
+
+import os
+
+NAME = "subagent-models"
+_MAX_SOCKET_PATH = 100  # macOS allows 104 bytes, Linux 108
+
+
+def xdg(variable: str, fallback: str) -> str:
+    folder = os.environ.get(variable, "")
+    return folder if os.path.isabs(folder) else os.path.expanduser(f"~/{fallback}")
+
+
+def config_home() -> str:
+    return xdg("XDG_CONFIG_HOME", ".config")
+
+
+def config_file() -> str:
+    return f"{config_home()}/{NAME}/config.toml"
+
+
+def state_home() -> str:
+    return xdg("XDG_STATE_HOME", ".local/state")
+
+
+def state_dir() -> str:
+    return f"{state_home()}/{NAME}"
+
+
+def state_file(name: str) -> str:
+    return f"{state_dir()}/{name}"
+
+
+def data_dir() -> str:
+    return f"{xdg('XDG_DATA_HOME', '.local/share')}/{NAME}"
+
+
+def plugin_dir() -> str:
+    return f"{data_dir()}/plugin"
+
+
+def unit_file(suffix: str) -> str:
+    return f"{config_home()}/systemd/user/{NAME}.{suffix}"
+
+
+def claude_dir() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def socket_file() -> str:
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    path = f"{runtime}/{NAME}/daemon.sock" if os.path.isdir(runtime) else state_file("daemon.sock")
+    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
+        return path
+    from zlib import crc32
+
+    return f"/tmp/{NAME}-{os.geteuid()}-{crc32(os.fsencode(path)):08x}/daemon.sock"
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder and those above it, nearest first."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *ancestors(parent)]

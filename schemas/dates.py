@@ -1,0 +1,73 @@
+"""Moments as people and programs write them, as seconds since the epoch."""
+
+import re
+from datetime import datetime
+
+import msgspec
+
+from .errors import Refusal, UsageError
+
+DAY = 86400
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_MILLISECONDS_FROM = 1e11  # in seconds the year 5138, in milliseconds 1973
+_EARLIEST = 1e8  # rules out years and day counts that were taken for epoch numbers
+
+
+def read_moment(raw: object) -> float:
+    """An ISO date (local time unless it says otherwise) or an epoch number."""
+    text = str(raw).strip().upper()
+    if year_first := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
+        text = "{}-{:0>2}-{:0>2}".format(*year_first.groups()) + text[year_first.end() :]
+    try:
+        if re.fullmatch(r"\d{9,}(\.\d*)?", text):
+            moment = float(text) / (1000 if float(text) >= _MILLISECONDS_FROM else 1)
+        else:
+            moment = datetime.fromisoformat(text.replace(" UTC", "Z")).timestamp()
+    except (ValueError, OverflowError):
+        moment = 0
+    if not _EARLIEST <= moment < _MILLISECONDS_FROM:
+        raise UsageError(f"{str(raw)[:40]!r} is not a date such as 2027-01-31 or an epoch number.")
+    return moment
+
+
+def read_since(text: str, now: float) -> float:
+    """A date, `today`, or an age such as `2h`."""
+    word = text.strip().lower()
+    if age := re.fullmatch(r"(\d{1,6}) ?([smhdw])", word):
+        return max(0, now - int(age[1]) * _UNITS[age[2]])
+    try:
+        return read_moment(day_of(now) if word == "today" else text)
+    except UsageError as error:
+        raise UsageError(f"{error} An age such as 30m, 2h or 7d works too.") from None
+
+
+def read_seed(data: bytes, now: float) -> dict[str, float]:
+    """A JSON object of skill name to date. One bad entry refuses it all."""
+    try:
+        entries = msgspec.json.decode(data.decode("utf-8-sig"), type=dict[str, object])
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"Expected a UTF-8 JSON object of skill name to date: {error}") from None
+    dates: dict[str, float] = {}
+    for name, raw in entries.items():
+        try:
+            moment = read_moment(raw)
+        except UsageError as error:
+            raise Refusal(f"{name[:80]}: {error}") from None
+        if moment > now + DAY:  # it would outrank every real use
+            raise Refusal(f"{name[:80]}: {raw} is in the future.")
+        dates[name.strip()] = max(moment, dates.get(name.strip(), 0))
+    return dates
+
+
+def day_of(moment: float) -> str:
+    return datetime.fromtimestamp(moment).date().isoformat()
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="milliseconds")
+
+
+def age(moment: float, now: float) -> str:
+    seconds = max(0, now - moment)
+    unit = next((unit for unit in "dhm" if seconds >= _UNITS[unit]), None)
+    return f"{int(seconds // _UNITS[unit])}{unit}" if unit else "now"

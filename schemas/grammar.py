@@ -1,0 +1,146 @@
+"""The words of `subagent-models` and `/subagent-models`: one table, one parser."""
+
+from typing import NamedTuple
+
+from . import settings
+from .errors import UsageError, unknown
+from .values import fold
+
+MAX_COMMAND = 100_000
+
+# The value that each option takes; a flag takes none.
+OPTIONS = {
+    "session": "ID",
+    "agent": "ID",
+    "json": "",
+    "watch": "",
+    "follow": "",
+    "since": "WHEN",
+    "by": "model|type|project|day",
+    "model": "M",
+    "type": "T",
+    "parent": "M",
+    "effort": "LEVEL",
+    "fork": "",
+    "root": "DIR",
+    "exclude": "TEXT",
+    "out": "FILE",
+    "config-dir": "DIR",
+    "dry-run": "",
+    "settings-hooks": "",
+    "purge": "",
+}
+
+
+class Verb(NamedTuple):
+    name: str
+    arguments: str
+    help: str
+    options: tuple[str, ...] = ("session",)
+    least: int = 0
+    most: int = 0
+    local: bool = False
+    """Runs in the shell's own process, not in the daemon."""
+
+    @property
+    def usage(self) -> str:
+        options = (f"[--{name} {OPTIONS[name]}".rstrip() + "]" for name in self.options)
+        return " ".join(filter(None, (self.name, self.arguments, *options)))
+
+
+# fmt: off
+SHOW = Verb("", "", "Show the values in force")
+SET = Verb("NAME", "[VALUE]", "Show or change a setting", ("session", "agent"), 0, MAX_COMMAND)
+VERBS = (
+    Verb("status", "", "Show the daemon, the defaults and every live subagent",
+         ("session", "json", "watch")),
+    Verb("explain", "", "Show what a spawn would get, and why",
+         ("session", "model", "type", "parent", "effort", "fork")),
+    Verb("apply", "", "Move running subagents to the current settings now"),
+    Verb("save", "", "Make a session's values the defaults"),
+    Verb("reset", "", "Drop a session's own values"),
+    Verb("agent", "NAME on|off", "Switch an agent type", least=2, most=MAX_COMMAND),
+    Verb("agents", "[on|off]", "List the agent types, or switch them all", most=1),
+    Verb("skill", "NAME on|off", "Switch a skill", least=2, most=MAX_COMMAND),
+    Verb("skills", "[on|off|off-unused [DAYS]]", "List the skills, or switch many", most=2),
+    Verb("rule", "TYPE [MODEL] [EFFORT]|off", "Set or remove a rule", least=2, most=3),
+    Verb("rules", "[LIST]", "List the rules, or replace them all", most=MAX_COMMAND),
+    Verb("pause", "", "Refuse every new spawn"),
+    Verb("unpause", "", "Allow spawns again"),
+    Verb("log", "", "Show decisions and changes", ("session", "since", "follow", "json")),
+    Verb("usage", "", "Total subagents, requests and tokens", ("by", "since", "json")),
+    Verb("bar", "", "Open or close the bar in Claude Code"),
+    Verb("view", "WHAT [VALUE]", "Open, fold or sort a panel in Claude Code", least=1, most=2),
+    Verb("help", "", "Show this help", ()),
+    Verb("seed", "FILE", "Load last-use dates from a JSON file", (), 1, 1),
+    Verb("backfill", "", "Read last-use dates from saved transcripts",
+         ("root", "exclude", "out"), local=True),
+    Verb("install", "", "Set up the plugin and the systemd units",
+         ("config-dir", "settings-hooks", "dry-run"), local=True),
+    Verb("uninstall", "", "Undo install", ("config-dir", "purge", "dry-run"), local=True),
+    Verb("doctor", "", "Check that subagents are governed", ("config-dir",), local=True),
+    Verb("daemon", "", "Run the daemon in the foreground", (), local=True),
+    Verb("stop", "", "Stop the daemon", (), local=True),
+    Verb("plugin-dir", "", "Print the folder for claude --plugin-dir", (), local=True),
+    Verb("completion", "bash|zsh|fish", "Print a completion script", (), 1, 1, local=True),
+    Verb("version", "", "Print the version", ()),
+)
+# fmt: on
+_BY_SPELLING = {fold(verb.name): verb for verb in VERBS}
+_FLAG_VERBS = {"--help": "help", "-h": "help", "--version": "version"}
+
+
+class Invocation(NamedTuple):
+    verb: Verb
+    arguments: list[str]
+    """For a setting, its name comes first."""
+    options: dict[str, list[str]]
+
+    def option(self, name: str) -> str | None:
+        """The last value given."""
+        return self.options[name][-1] if name in self.options else None
+
+
+def parse(words: list[str]) -> Invocation:
+    if sum(map(len, words)) > MAX_COMMAND:
+        raise UsageError(f"A command takes at most {MAX_COMMAND} characters.")
+    arguments: list[str] = []
+    options: dict[str, list[str]] = {}
+    rest = iter(words)
+    for word in rest:
+        if word.lower() in _FLAG_VERBS:
+            return Invocation(_BY_SPELLING[_FLAG_VERBS[word.lower()]], [], {})
+        if word == "--":
+            arguments += rest
+        elif word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            name = name.lower()
+            if name not in OPTIONS:
+                raise unknown("an option", word, (f"--{option}" for option in OPTIONS))
+            if OPTIONS[name] and not equals:
+                value = next(rest, "")
+            if bool(value) != bool(OPTIONS[name]):
+                raise UsageError(f"--{name} takes {OPTIONS[name] or 'no value'}.")
+            options.setdefault(name, []).append(value)
+        else:
+            arguments.append(word)
+    verb, arguments = _verb(arguments)
+    for name in options:
+        if name not in verb.options:
+            raise UsageError(f"--{name} does not go here. Usage: subagent-models {verb.usage}")
+    if not verb.least <= len(arguments) <= verb.most:
+        raise UsageError(f"Usage: subagent-models {verb.usage}")
+    return Invocation(verb, arguments, options)
+
+
+def _verb(arguments: list[str]) -> tuple[Verb, list[str]]:
+    if not arguments:
+        return SHOW, []
+    first, *rest = arguments
+    if verb := _BY_SPELLING.get(fold(first)):
+        return verb, rest
+    name, equals, value = first.partition("=")
+    if setting := settings.find(name):
+        return SET, [setting.name, *([value] if equals else []), *rest]
+    valid = dict.fromkeys([*settings.BUILT_IN, *(verb.name for verb in VERBS)])
+    raise unknown("a setting or a command", first, valid)

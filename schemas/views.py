@@ -1,0 +1,62 @@
+"""What to draw, fully worked out. The mod only lays it out."""
+
+from .wire import Message, Record
+
+
+class Label(Message):
+    text: str
+    color: str | None = None
+    dim: bool = False
+    bold: bool = False
+    fill: bool = False
+    """Repeat the text across the cell."""
+
+
+class Button(Message):
+    key: str
+    text: str
+    words: list[str]
+    """The command that a press sends."""
+    plain: bool = False
+
+
+class Option(Record):
+    value: str
+    words: list[str]
+
+
+class Menu(Message):
+    key: str
+    label: str
+    value: str
+    options: list[Option]
+
+
+Item = Label | Button | Menu
+
+
+class Cell(Record):
+    items: list[Item]
+    end: Item | None = None
+    """Drawn at the cell's right edge."""
+    span: int = 1
+
+
+class Row(Record):
+    """Cells on the bar's four columns or, given a width, in as many columns as fit."""
+
+    cells: list[Cell]
+    width: int | None = None
+    """Zero leaves each cell its own width."""
+
+
+class Panel(Record):
+    title: str
+    rows: list[Row]
+    in_pane: bool = False
+
+
+class View(Record):
+    pill: Button
+    bar: list[Row] = []
+    panel: Panel | None = None

@@ -1,0 +1,56 @@
+"""The conventions of the wire, and the messages that every client needs."""
+
+from msgspec import Struct
+
+
+class Record(Struct, rename="camel", omit_defaults=True):
+    """Fields are camelCase and left out at their default. Unknown fields are tolerated."""
+
+
+class Message(Record, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Query(Message, kw_only=True):
+    id: int = 0
+    """Comes back on the answer."""
+
+
+class Hello(Message):
+    """Lets a daemon that is out of date step aside."""
+
+    version: str
+
+
+class Welcome(Message):
+    version: str
+    pid: int
+
+
+class Goodbye(Message):
+    replaced: bool = False
+    """The daemon is out of date: start a new one. Otherwise the user stopped it."""
+
+
+class Command(Query):
+    words: list[str] = []
+    line: str | None = None
+    """The words as one string, split as a shell would."""
+    defaults: bool = False
+    """From a session: change the defaults, not the session."""
+    color: bool = False
+    cwd: str | None = None
+
+
+class Seed(Query):
+    """When skills were last used, in seconds since the epoch."""
+
+    dates: dict[str, float]
+
+
+class Reply(Message):
+    id: int
+    text: str = ""
+    status: int = 0
+    more: bool = False
+    """Another reply to the same command follows."""

@@ -1,0 +1,1 @@
+"""The unit files, shipped with the package."""

@@ -1,0 +1,8 @@
+"""The real Claude Code, in a throw-away home, against a loopback stand-in for the API."""
+
+from .api import READ, Api, Fail, Request, agent, resume, skill, workflow
+from .home import CLAUDE, Home, until
+
+__all__ = [
+    "CLAUDE", "READ", "Api", "Fail", "Home", "Request", "agent", "resume", "skill", "until", "workflow",
+]  # fmt: skip

@@ -1,0 +1,180 @@
+"""A stand-in for the Messages API that plays scripts.
+
+A prompt holds a tag such as `[[worker]]`, and `api.scripts["worker"]` lists that conversation's
+replies in order. A reply is text, a tool call, a list of calls, a `Fail`, or a function of the
+request that returns one of those. A function runs while the request is held, which is how a test
+acts mid-run. Past the end of a script the reply is "TAG finished".
+"""
+
+import json
+import re
+import threading
+import uuid
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+READ = ("Read", {"file_path": "note.txt"})
+
+
+def agent(tag, type=None, background=False, **fields):
+    fields |= {"subagent_type": type} if type else {}
+    call = {"description": "a task", "prompt": f"[[{tag}]]", "run_in_background": background}
+    return "Agent", call | fields
+
+
+def resume(tag):
+    """Sends the subagent that this conversation started last a new script."""
+
+    def reply(request):
+        to = re.findall(r"agentId: (\w+)", request.text)[-1]
+        return "SendMessage", {"to": to, "message": f"[[{tag}]]", "summary": "more"}
+
+    return reply
+
+
+def skill(name):
+    return "Skill", {"skill": name}
+
+
+def workflow(body):
+    return "Workflow", {"script": f"export const meta = {{name: 'w', description: 'w'}}\n{body}"}
+
+
+@dataclass
+class Fail:
+    status: int
+
+
+def _blocks(message):
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+class Request:
+    def __init__(self, body, headers):
+        self.body, self.messages, self.model = body, body["messages"], body["model"]
+        self.agent = headers.get("x-claude-code-agent-id")
+        self.session = headers.get("x-claude-code-session-id")
+        self.betas = headers.get("anthropic-beta", "")
+        self.input_tokens = 100
+        self.tag, self.step = None, 0
+        for message in self.messages:
+            self.step += message["role"] == "assistant"
+            for block in _blocks(message) if message["role"] != "assistant" else ():
+                for tag in re.findall(r"\[\[([\w-]+)\]\]", block.get("text", "")):
+                    self.tag, self.step = tag, 0
+
+    @property
+    def text(self):
+        return json.dumps(self.messages, ensure_ascii=False)
+
+    @property
+    def family(self):
+        found = re.search("opus|sonnet|haiku|fable", self.model)
+        return found[0] if found else self.model
+
+    @property
+    def effort(self):
+        """By the API's rule: a marker counts only from a user turn that has new input."""
+        level, had_input, marked = None, False, False
+        for message in self.messages:
+            if message["role"] == "user":
+                had_input = any(block["type"] != "tool_result" for block in _blocks(message))
+            elif "output_config" in message:
+                marked = True
+                level = message["output_config"]["effort"] if had_input else level
+        return level if marked else self.body.get("output_config", {}).get("effort")
+
+    @property
+    def results(self):
+        """The text of every tool result so far."""
+        blocks = (block for message in self.messages for block in _blocks(message))
+        return [json.dumps(block["content"]) for block in blocks if block["type"] == "tool_result"]
+
+
+def _events(request, reply):
+    usage = {"input_tokens": request.input_tokens, "output_tokens": 1}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+    message |= {"model": request.model, "content": [], "usage": usage}
+    yield "message_start", {"message": message}
+    for index, part in enumerate(reply if isinstance(reply, list) else [reply]):
+        if isinstance(part, str):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
+        else:
+            id = f"toolu_{uuid.uuid4().hex}"
+            block = {"type": "tool_use", "id": id, "name": part[0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part[1])}
+        yield "content_block_start", {"index": index, "content_block": block}
+        yield "content_block_delta", {"index": index, "delta": delta}
+        yield "content_block_stop", {"index": index}
+    delta = {"stop_reason": "end_turn" if isinstance(reply, str) else "tool_use"}
+    yield "message_delta", {"delta": delta, "usage": {"output_tokens": 10}}
+    yield "message_stop", {}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if "count_tokens" in self.path:
+            return self._send(200, "application/json", '{"input_tokens": 1}')
+        request = Request(body, self.headers)
+        reply = self.server.reply_to(request)
+        if isinstance(reply, Fail):
+            kinds = {429: "rate_limit_error", 529: "overloaded_error"}
+            error = {"type": kinds.get(reply.status, "api_error"), "message": "scripted"}
+            text = json.dumps({"type": "error", "error": error})
+            return self._send(reply.status, "application/json", text)
+        events = _events(request, reply)
+        lines = (f"event: {e}\ndata: {json.dumps({'type': e, **data})}\n\n" for e, data in events)
+        self._send(200, "text/event-stream", "".join(lines))
+
+    def _send(self, status, kind, text):
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", len(text.encode()))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+class Api(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.scripts, self.requests, self.errors = {}, [], []
+        self._arrived = threading.Condition()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, *_):
+        pass  # Claude Code hangs up on us as it exits
+
+    def reply_to(self, request):
+        with self._arrived:
+            self.requests.append(request)
+            self._arrived.notify_all()
+        script = self.scripts.get(request.tag, [])
+        reply = script[request.step] if request.step < len(script) else None
+        try:
+            reply = reply(request) if callable(reply) else reply
+        except BaseException as error:
+            self.errors.append(error)
+            reply = None
+        return f"{request.tag} finished" if reply is None else reply
+
+    def of(self, tag):
+        return [request for request in self.requests if request.tag == tag]
+
+    def ran(self, tag):
+        """The family and effort of each request of a conversation."""
+        return [f"{request.family}/{request.effort}" for request in self.of(tag)]
+
+    def wait_for(self, tag, count=1):
+        with self._arrived:
+            assert self._arrived.wait_for(lambda: len(self.of(tag)) >= count, 30), f"no {tag}"
+        return self.of(tag)[count - 1]

@@ -1,0 +1,168 @@
+"""Which model a subagent's requests name, on each path by which one can start."""
+
+import pytest
+
+from rig import READ, Fail, agent, resume, skill, workflow
+
+FORKS = {"CLAUDE_CODE_FORK_SUBAGENT": "1"}
+TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
+
+
+def test_a_named_model_that_is_off_moves_and_an_allowed_one_stays(home, api):
+    home.play(main=[[agent("off", model="sonnet"), agent("on", model="haiku")]], off=[READ])
+    assert api.ran("off") == ["opus/medium"] * 2
+    assert api.ran("on") == ["haiku/medium"]
+
+
+def test_deny_names_the_model_to_use_and_not_how_to_lift_the_rule(home, api):
+    home.set("offAction deny")
+    home.play(main=[agent("off", model="fable")])
+    (refusal,) = api.of("main")[-1].results
+    assert not api.of("off")
+    assert r"Use model \"opus\"" in refusal
+    assert "subagent-models" not in refusal and "offAction" not in refusal
+
+
+@pytest.mark.parametrize("action", ["move", "deny"])
+def test_a_dear_parent_is_not_inherited_and_is_itself_left_alone(home, api, action):
+    home.set(f"offAction {action}", "effort low")
+    home.define_agent("plain")
+    home.define_agent("dear", model="sonnet", effort="max")
+    home.define_agent("cheap", model="haiku")
+    types = ["general-purpose", "Plan", "Explore", "plain", "dear", "cheap"]
+    home.play("--model", "fable", "--effort", "xhigh", main=[[agent(t, t) for t in types]])
+    assert [api.ran(type) for type in types] == [["opus/low"]] * 5 + [["haiku/low"]]
+    assert set(api.ran("main")) == {"fable/xhigh"}
+
+
+def test_definitions_that_only_the_host_can_read(home, api):
+    flags = home.define_plugin("kit")
+    home.define_agent("dear", root="kit", model="sonnet")
+    home.define_agent("cheap", root="kit", model="haiku")
+    main = [[agent("dear", "kit:dear"), agent("cheap", "kit:cheap")]]
+    home.play(*flags, "--model", "fable", main=main, dear=[READ])
+    assert api.ran("dear") == ["opus/medium"] * 2
+    assert api.ran("cheap") == ["haiku/medium"]
+
+
+@pytest.mark.parametrize("force", [{}, {"CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}])
+def test_a_model_from_the_environment(home, api, force):
+    home.play(env={"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet", **force}, main=[agent("w")], w=[READ])
+    assert api.ran("w") == ["opus/medium"] * 2
+
+
+def test_full_ids_count_by_family_and_allowed_ones_are_untouched(home, api):
+    ids = {
+        "dated": "claude-sonnet-4-5-20250929",
+        "bedrock": "us.anthropic.claude-sonnet-5-6-v1:0",
+        "vertex": "claude-sonnet-5-6@20261101",
+        "mapped": "gateway-mid",
+        "old": "claude-opus-4-8",
+        "long": "claude-opus-4-6[1m]",
+        "other": "gateway-unknown",
+    }
+    for name, id in ids.items():
+        home.define_agent(name, model=f'"{id}"')
+    env = {"ANTHROPIC_DEFAULT_SONNET_MODEL": "gateway-mid"}
+    home.play(env=env, main=[[agent(name, name) for name in ids]])
+    sent = [api.of(name)[0].model for name in ids]
+    assert sent == ["claude-opus-5-6"] * 4 + ["claude-opus-4-8", "claude-opus-4-6", "gateway-unknown"]
+    assert "context-1m" in api.of("long")[0].betas
+
+    home.set("otherModels off")
+    home.play(env=env, main=[agent("refused", "other")])
+    assert api.ran("refused") == ["opus/medium"]
+
+
+def test_nested_background_and_workflow_agents(home, api):
+    home.set("effort high")
+    flow = workflow("await agent('[[named]]', {model: 'sonnet', effort: 'max'}); await agent('[[bare]]')")
+    main = [[agent("outer", background=True, model="sonnet"), flow]]
+    home.play("--model", "fable", main=main, outer=[agent("inner", model="fable")], named=[READ])
+    for tag in ("outer", "inner", "named", "bare"):
+        assert set(api.ran(tag)) == {"opus/high"}, tag
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_forked_skill(home, api, typed):
+    home.set("offAction deny")
+    home.define_skill("dig", "[[forked]]", context="fork", model="fable", effort="max")
+    api.scripts |= {"main": [skill("dig")], "forked": [READ]}
+    home.claude("/dig" if typed else "[[main]]")
+    assert api.ran("forked") == ["opus/medium"] * 2
+
+
+def test_a_fork_of_the_main_conversation_keeps_its_model_and_effort(home, api):
+    home.set("effort low")
+    main, fork = [agent("fork", "fork")], [home.then(READ, "effort max", "apply")]
+    home.play("--model", "fable", "--effort", "high", env=FORKS, main=main, fork=fork)
+    assert api.ran("fork") == ["fable/high"] * 2
+    assert [entry.get("exception") for entry in home.log("spawn")] == [True]
+
+
+def test_a_subagents_fork_takes_its_binding_not_what_it_asked_for(home, api):
+    home.set("rule kit:dear low")
+    flags = home.define_plugin("kit")
+    home.define_agent("dear", root="kit", model="fable", effort="max")
+    home.play(*flags, env=FORKS, main=[agent("parent", "kit:dear")], parent=[agent("fork", "fork")])
+    assert api.ran("fork") == ["opus/low"]
+
+
+def test_a_model_change_counts_from_the_next_resume(home, api):
+    replies = []
+    first = [lambda _: (replies.append(home.set("haiku off")), READ)[1]]
+    home.play(main=[agent("first", model="haiku"), resume("second")], first=first)
+    assert "1 running subagent still on a turned-off model" in replies[0]
+    assert api.ran("first") == ["haiku/medium"] * 2
+    assert api.ran("second") == ["opus/medium"]
+
+
+def test_apply_moves_a_running_subagent(home, api):
+    home.play(main=[agent("w", model="haiku")], w=[home.then(READ, "haiku off", "apply"), READ])
+    assert api.ran("w") == ["haiku/medium", "opus/medium", "opus/medium"]
+
+
+def test_the_hosts_own_fallback_is_not_undone(home, api):
+    overloaded = lambda request: Fail(529) if request.family == "opus" else "done"  # noqa: E731
+    env = {"CLAUDE_CODE_MAX_RETRIES": "3"}
+    home.play("--fallback-model", "haiku", env=env, main=[agent("w")], w=[READ, overloaded])
+    assert api.ran("w")[-1] == "haiku/medium"
+
+
+def compacting(request):
+    request.input_tokens = 990_000
+    return READ
+
+
+@pytest.mark.parametrize("type", ["general-purpose", "kit:dear"])
+def test_compaction_stays_on_the_binding(home, api, type):
+    home.set("effort low")
+    flags = home.define_plugin("kit")
+    home.define_agent("dear", root="kit", model="sonnet")
+
+    def once_full(request):
+        is_summary = "summary" in str(request.messages[-2:]).lower()
+        return "<summary>[[after]]</summary>" if is_summary else READ
+
+    w = [once_full, READ, READ, compacting, once_full]
+    home.play(*flags, "--model", "fable", main=[agent("w", type)], w=w)
+    assert api.ran("after") == ["opus/low"]
+    assert {f"{r.family}/{r.effort}" for r in api.requests if r.tag != "main"} == {"opus/low"}
+
+
+def test_a_web_search_stays_off_the_parents_model(home, api):
+    search = [("ToolSearch", {"query": "select:WebSearch"}), ("WebSearch", {"query": "[[search]]"})]
+    home.play("--model", "fable", main=[agent("w")], w=search)
+    assert [request.family for request in api.of("search")] == ["opus"]
+
+
+def test_pinning(home, api):
+    home.define_agent("cheap", model="haiku")
+    home.define_skill("dig", "[[forked]]", context="fork")
+    home.set("pin claude-sonnet-4-6")
+    assert "pin is claude-sonnet-4-6" in home.set("pin")
+    main = [skill("dig"), agent("parent", "cheap"), agent("later", "cheap")]
+    home.play(main=main, parent=[home.then(agent("child", model="opus"), "pin off", "apply")])
+    pinned = {request.model for tag in ("forked", "parent", "child") for request in api.of(tag)}
+    assert pinned == {"claude-sonnet-4-6"} and api.of("child") and api.of("forked")
+    assert api.ran("later") == ["haiku/medium"]
