@@ -211,7 +211,8 @@ _LOG_WHERE = "FROM log WHERE time >= ? AND substr(session, 1, ?) = ?"
 
 def _put_sessions(db: sqlite3.Connection, sessions: Sequence[StoredSession], update: str) -> None:
     db.executemany(
-        f"INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = ?2, {update}",
+        "INSERT INTO sessions VALUES (?, ?, ?, ?, ?) "
+        f"ON CONFLICT DO UPDATE SET time = excluded.time, {update}",
         ((s.id, time.time(), s.cwd, _encode(s.own).decode(), s.spawned) for s in sessions),
     )
 
@@ -221,7 +222,7 @@ def _write(db: sqlite3.Connection, batch: Batch) -> None:
     # Own values are left as they are: this batch may be older than an acknowledged change.
     _put_sessions(db, batch.sessions, "spawned = excluded.spawned")
     db.executemany(
-        "INSERT INTO agents VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = ?3, data = ?4",
+        "REPLACE INTO agents VALUES (?, ?, ?, ?)",
         ((session, agent.binding.id, now, _encode(agent)) for session, agent in batch.agents),
     )
     db.executemany(
@@ -243,7 +244,7 @@ def _write(db: sqlite3.Connection, batch: Batch) -> None:
     )
     db.executemany(
         "INSERT INTO names VALUES (?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET time = ?3, used = max(used, ?4)",
+        "ON CONFLICT DO UPDATE SET time = excluded.time, used = max(used, excluded.used)",
         ((*key, now, used) for key, used in batch.names.items()),
     )
     db.executemany(

@@ -37,7 +37,7 @@ def describe_use(used: float, now: float) -> str:
 def effort_state(agent: Agent) -> str:
     """Empty when the wanted effort is what was last sent."""
     wanted = agent.binding.effort
-    if wanted is None or not agent.requests or wanted == agent.sent_effort:
+    if wanted is None or wanted == agent.sent_effort:
         return ""
     if wanted != agent.tried_effort:
         return "pending"

@@ -157,7 +157,7 @@ class Relay:
             self._uplink.seek()
 
     def _take_back_questions(self) -> None:
-        """The link has just been lost. A command is not repeated, as it may have been carried out."""
+        """The link has just been lost. A command is not repeated: it may have been carried out."""
         self._linked = False
         sent = [message for message, _ in self._asked.values() if message not in self._held]
         self._held[:0] = (message for message in sent if isinstance(message, m.Question))

@@ -27,7 +27,7 @@ class Uplink:
         self._started_at = -math.inf
 
     def seek(self) -> None:
-        """One step towards a connection. A frozen daemon accepts it, and says Welcome on thawing."""
+        """One step towards a connection. A frozen daemon accepts it, and answers on thawing."""
         with contextlib.suppress(OSError, Refusal):
             if running := lock.holder():
                 self.connection = Connection(running.socket, Down, SEND_SECONDS)

@@ -18,6 +18,7 @@ class Button(Message):
     words: list[str]
     """The command that a press sends."""
     plain: bool = False
+    bold: bool = False
 
 
 class Option(Record):

@@ -187,6 +187,8 @@ class Session:
         if step.first or not agent.has_run:
             event = "resume" if agent.has_run else "spawn"
             self.journal.append(bindings.entry_for(self.models, agent.binding, event, step.turn))
+        if step.first:
+            agent.tried_effort, agent.sent_effort = agent.binding.effort, None
         agent.has_run = True
         self.running.add(step.agent)
         self.changed.add(step.agent)

@@ -34,7 +34,7 @@ def _top(facts: Facts) -> list[Row]:
     on = [family for family in FAMILIES if is_on(family, settings)]
     model = _model(settings) + ("" if settings.pin == "off" else " (pinned)")
     summary = f"{model} · {settings.effort} · {len(on)} of {len(FAMILIES)} models on"
-    title = Cell([Label("◈ Subagent models", "claude", bold=True)])
+    title = Cell([Label("◈ Subagents", "claude", bold=True)])
     minimize = link("minimize", "minimize ▾", "bar")
     strip = (
         Label("━", COLORS[family], fill=True) if family in on else Label("┄", dim=True, fill=True)

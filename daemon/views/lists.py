@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ...schemas.dates import DAY
 from ...schemas.text import safe, width
-from ...schemas.views import Cell, Item, Label, Panel, Row
+from ...schemas.views import Button, Cell, Item, Label, Panel, Row
 from ..policy.names import IsOff, off_agents, off_skills, short
 from ..wording import describe_use
 from .parts import dot, link, menu, name_label, switch
@@ -76,8 +76,8 @@ def _panel(
             continue
         shown = screen.shown.get((screen.panel, title), PAGE if len(members) <= MOST_INLINE else 0)
         heading = f"{'▾' if shown else '▸'} {name_label(title).upper()} {len(members)}"
-        fold = ("view", "fold" if shown else "unfold", "--", title)
-        rows.append(_toolbar(link(f"group {safe(title)}", heading, *fold)))
+        fold = ["view", "fold" if shown else "unfold", "--", title]
+        rows.append(_toolbar(Button(f"group {safe(title)}", heading, fold, plain=True, bold=True)))
         if shown:
             cells = list(map(cell, members[:shown]))
             rows.append(Row(cells, longest + _AROUND_NAME + (_AGE if ages else 0)))

@@ -9,6 +9,8 @@ const SUMMARIZE = `The transcript above is of an agent partway through a task. I
 Write that summary: the task and every instruction, word for word; what was done and found, with exact names,
 paths, code and errors; what was under way; and what is left to do.`
 
+const failedOnce = new Set<string>()
+
 function written({ role, text, toolUses, toolResults }: SessionMessage) {
   const calls = toolUses.map(use => `${use.tool} ${JSON.stringify(use.input)}`)
   return [`[${role}]`, text, ...calls, ...(toolResults ?? []).map(result => result.text)].filter(Boolean).join('\n')
@@ -23,8 +25,13 @@ export function governCompaction(on: On) {
 
     const prompt = [...e.messages.map(written), SUMMARIZE, e.instructions ?? ''].join('\n\n')
     const reply = await $.model.complete({ model, prompt, effort: effort as Level | undefined, maxTokens: 16_000 })
-    // Without any summary the subagent would lose its work to a full context.
-    if (!reply.isAnswered) return next(e)
+    if (!reply.isAnswered) {
+      // The host asks again before the context is full. By then any summary beats losing the work.
+      if (failedOnce.has(id) && e.trigger !== 'precompute') return next(e)
+      failedOnce.add(id)
+      return { skip: 'The summary failed, and will be tried again.' }
+    }
+    failedOnce.delete(id)
     const tokens = { input: reply.usage.input_tokens, output: reply.usage.output_tokens }
     tell({ kind: 'served', agent: id, triedModel: model, model: reply.model ?? model, triedEffort: effort, effort, ...tokens })
     const text = `This conversation ran out of room. Carry on from this summary of it:\n\n${reply.text}`

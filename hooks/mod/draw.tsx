@@ -4,7 +4,6 @@ import { known, NAME } from './known'
 import type { Cell, Item, Row, Update } from './protocol'
 import { command, tell } from './relay'
 
-const GAP = 2
 const NARROWEST_COLUMN = 17
 
 let viewing: string | undefined
@@ -27,36 +26,53 @@ export async function placePanel($: EngineInterface) {
   else if (hadPane) await $.ui.close({ id: NAME })
 }
 
-async function press($: EngineInterface, words: string[]) {
-  const reply = await command({ words })
-  if (reply.text) $.ui.toast(reply.text.split('\n').slice(0, 3).join(' '))
-  await placePanel($)
+type Press = (key: string, words: string[]) => Promise<void>
+
+function pressIn($: EngineInterface, requestId: string): Press {
+  return async (key, words) => {
+    // A click leaves the focus ring where it was, and a menu that has the ring stays open.
+    void $.ui.focus({ requestId, key }).catch(() => {})
+    const reply = await command({ words })
+    if (reply.text) $.ui.toast(reply.text.split('\n').slice(0, 3).join(' '))
+    await placePanel($)
+  }
 }
 
-type Press = (words: string[]) => Promise<void>
-
-function item({ Text, Button, Select }: ElementTable, it: Item, width: number, run: Press): RenderElement {
-  if (it.kind === 'button') {
-    return <Button key={it.key} label={it.text} plain={it.plain || undefined} onPress={() => run(it.words)} />
+function item({ Text, Button, Select }: ElementTable, it: Item, room: number, press: Press): RenderElement {
+  switch (it.kind) {
+    case 'button':
+      return (
+        <Button key={it.key} label={it.text} plain={it.plain || undefined} onPress={() => press(it.key, it.words)}>
+          {it.bold ? <Text bold>{it.text}</Text> : undefined}
+        </Button>
+      )
+    case 'menu': {
+      const options = it.options.map(({ value }) => ({ value }))
+      const pick = (value: string) => void press(it.key, it.options.find(option => option.value === value)!.words)
+      return <Select key={it.key} label={it.label} value={it.value} options={options} onSelect={pick} />
+    }
+    case 'label':
+      return (
+        <Text color={it.color} dimColor={it.dim} bold={it.bold} wrap="truncate-end">
+          {it.fill ? it.text.repeat(Math.max(1, room)) : it.text}
+        </Text>
+      )
   }
-  if (it.kind === 'menu') {
-    const pick = (value: string) => void run(it.options.find(option => option.value === value)?.words ?? [])
-    return <Select key={it.key} label={it.label} value={it.value} options={it.options.map(({ value }) => ({ value }))} onSelect={pick} />
-  }
-  const text = it.fill ? it.text.repeat(Math.max(1, width - GAP)) : it.text
-  return <Text color={it.color} dimColor={it.dim} bold={it.bold} wrap="truncate-end">{text}</Text>
 }
 
-function rows(ui: ElementTable, list: Row[], columns: number, run: Press) {
+function rows(ui: ElementTable, list: Row[], columns: number, press: Press) {
   const { Box } = ui
   const perRow = columns >= 4 * NARROWEST_COLUMN ? 4 : 2
-  const cell = (it: Cell, row: Row) => {
-    const gridded = Math.floor(columns / perRow) * Math.min(it.span ?? 1, perRow)
-    const width = row.width === undefined ? gridded : row.width && Math.min(row.width + GAP, columns)
+  const column = Math.floor(columns / perRow)
+
+  function cell(it: Cell, row: Row) {
+    const gap = row.width === undefined && column === NARROWEST_COLUMN ? 1 : 2
+    const onGrid = column * Math.min(it.span ?? 1, perRow)
+    const width = row.width === undefined ? onGrid : row.width && Math.min(row.width + gap, columns)
     return (
-      <Box width={width || undefined} paddingRight={it.end || !width ? GAP - 1 + Number(width !== NARROWEST_COLUMN) : 0} justifyContent="space-between">
-        <Box columnGap={1} flexShrink={1}>{it.items.map(each => item(ui, each, width, run))}</Box>
-        {it.end && <Box flexShrink={0}>{item(ui, it.end, width, run)}</Box>}
+      <Box width={width || undefined} paddingRight={it.end || !width ? gap : 0} justifyContent="space-between">
+        <Box columnGap={1}>{it.items.map(each => item(ui, each, width - gap, press))}</Box>
+        {it.end && <Box flexShrink={0}>{item(ui, it.end, 0, press)}</Box>}
       </Box>
     )
   }
@@ -67,7 +83,12 @@ export function draw(on: On) {
   on('ui.render', { component: 'SessionMode' }, async ($, e, next) => {
     if (!known.view) return next(e)
     const ui = $.ui.resolve(e)
-    return <ui.Box columnGap={1}>{await next(e)}{item(ui, known.view.pill, 0, words => press($, words))}</ui.Box>
+    return (
+      <ui.Box columnGap={1}>
+        {await next(e)}
+        {item(ui, known.view.pill, 0, pressIn($, e.requestId))}
+      </ui.Box>
+    )
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
@@ -75,24 +96,31 @@ export function draw(on: On) {
     if (!known.view?.bar || e.props.hasSurvey) return next(e)
     const { bar, panel } = known.view
     const ui = $.ui.resolve(e)
-    const all = panel && !panel.inPane ? [...bar, ...panel.rows] : bar
+    const laidOut = (list: Row[]) => rows(ui, list, e.props.bodyColumns - 4, pressIn($, e.requestId))
     return (
       <ui.Box flexDirection="column" borderStyle="round" borderDimColor paddingX={1}>
-        {rows(ui, all, e.props.bodyColumns - 4, words => press($, words))}
+        {laidOut(bar)}
+        {panel && !panel.inPane && (
+          <ui.Box flexDirection="column" marginTop={1}>
+            {laidOut(panel.rows)}
+          </ui.Box>
+        )}
       </ui.Box>
     )
   })
 
   on('ui.render', { component: 'Pane', requestId: 'subagent-models' }, ($, e) => {
     const ui = $.ui.resolve(e)
-    return <ui.Box flexDirection="column">{rows(ui, known.view?.panel?.rows ?? [], e.props.bodyColumns, words => press($, words))}</ui.Box>
+    return (
+      <ui.Box flexDirection="column" paddingLeft={1}>
+        {rows(ui, known.view?.panel?.rows ?? [], e.props.bodyColumns - 1, pressIn($, e.requestId))}
+      </ui.Box>
+    )
   })
 
-  on('ui.close', { id: 'subagent-models' }, ($, e, next) => {
-    if (e.origin.kind === 'person') {
-      hasPane = false
-      void command({ words: ['view', 'close'] })
-    }
+  on('ui.close', { id: 'subagent-models', origin: { kind: 'person' } }, ($, e, next) => {
+    hasPane = false
+    void command({ words: ['view', 'close'] })
     return next(e)
   })
 }

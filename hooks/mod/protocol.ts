@@ -296,6 +296,7 @@ export type Button = {
   text: string
   words: Array<string>
   plain?: boolean
+  bold?: boolean
 }
 
 export type Label = {

@@ -50,11 +50,16 @@ async function bind($: EngineInterface, e: TurnStepInput, id: string) {
   return (await ask({ kind: 'step', agent: id, model: e.model, effort: e.effort, first, turn: e.turnId, ...about })).deny
 }
 
-async function report($: EngineInterface, id: string, run: Run, sent: TurnStepInput, result: TurnStepResult) {
+async function report($: EngineInterface, id: string, run: Run, e: TurnStepInput, sent: TurnStepInput, result: TurnStepResult) {
   if (!result.usage) return
+  const isLast = !result.toolUses.length // by the turn's end the host has dropped a foreground agent
+  const agent = run.seen !== sent.effort || isLast ? await listed($, id) : undefined
   if (run.seen !== sent.effort) {
-    const last = (await listed($, id))?.lastRequest
-    run.seen = last ? last.effort : run.level // the host lists no workflow agent and no pane
+    const last = agent?.lastRequest
+    // The host lists no workflow agent and no pane. There we know what was passed, unless it
+    // looked unchanged on a moved model: then the host may send that model's default.
+    const isCertain = sent.model === e.model || sent.effort !== e.effort
+    run.seen = last ? last.effort : isCertain ? run.level : undefined
   }
   tell({
     kind: 'served',
@@ -68,6 +73,7 @@ async function report($: EngineInterface, id: string, run: Run, sent: TurnStepIn
     cacheRead: result.usage.cache_read_input_tokens,
     cacheWrite: result.usage.cache_creation_input_tokens,
   })
+  if (isLast && agent?.cost?.usd) tell({ kind: 'cost', agent: id, usd: agent.cost.usd })
 }
 
 /** Sends the request, and again on each fallback model that the daemon names. */
@@ -76,7 +82,7 @@ async function* send($: EngineInterface, e: TurnStepInput, next: StreamNext<'tur
   for (let sent = bound(e, known.bindings.get(id)!); ; ) {
     run.error = undefined
     const result = yield* next(sent)
-    await report($, id, run, sent, result)
+    await report($, id, run, e, sent, result)
     const { error } = run as Run
     const isUntouched = result.stopReason === null && !result.answer && !result.toolUses.length
     if (!error || !isUntouched || next.signal.aborted) return result
@@ -138,15 +144,13 @@ export function governSteps(on: On) {
   on('classic.SubagentStop', ($, e, next) => (runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e)))
   on('classic.Stop', ($, e, next) => (runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e)))
 
-  on('turn.complete', async ($, e, next) => {
+  on('turn.complete', ($, e, next) => {
     const id = subagentOf(e)
     if (id) {
       runs.delete(id)
       known.bindings.delete(id)
       hostEfforts.delete(id)
       tell({ kind: 'done', agent: id })
-      const usd = (await listed($, id))?.cost?.usd
-      if (usd) tell({ kind: 'cost', agent: id, usd })
     }
     return next(e)
   })

@@ -2,7 +2,19 @@
 
 from .api import READ, Api, Fail, Request, agent, resume, skill, workflow
 from .home import CLAUDE, Home, until
+from .terminal import Terminal
 
 __all__ = [
-    "CLAUDE", "READ", "Api", "Fail", "Home", "Request", "agent", "resume", "skill", "until", "workflow",
-]  # fmt: skip
+    "CLAUDE",
+    "READ",
+    "Api",
+    "Fail",
+    "Home",
+    "Request",
+    "Terminal",
+    "agent",
+    "resume",
+    "skill",
+    "until",
+    "workflow",
+]

@@ -63,6 +63,8 @@ class Request:
             for block in _blocks(message) if message["role"] != "assistant" else ():
                 for tag in re.findall(r"\[\[([\w-]+)\]\]", block.get("text", "")):
                     self.tag, self.step = tag, 0
+        if "format" in body.get("output_config", {}):  # the host asks for a session's title
+            self.tag = "title"
 
     @property
     def text(self):
@@ -92,11 +94,14 @@ class Request:
         return [json.dumps(block["content"]) for block in blocks if block["type"] == "tool_result"]
 
 
-def _events(request, reply):
+def _envelope(request):
     usage = {"input_tokens": request.input_tokens, "output_tokens": 1}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
-    message |= {"model": request.model, "content": [], "usage": usage}
-    yield "message_start", {"message": message}
+    return message | {"model": request.model, "content": [], "usage": usage}
+
+
+def _events(request, reply):
+    yield "message_start", {"message": _envelope(request)}
     for index, part in enumerate(reply if isinstance(reply, list) else [reply]):
         if isinstance(part, str):
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
@@ -130,6 +135,9 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"type": kinds.get(reply.status, "api_error"), "message": "scripted"}
             text = json.dumps({"type": "error", "error": error})
             return self._send(reply.status, "application/json", text)
+        if not body.get("stream"):
+            whole = {"content": [{"type": "text", "text": reply}], "stop_reason": "end_turn"}
+            return self._send(200, "application/json", json.dumps(_envelope(request) | whole))
         events = _events(request, reply)
         lines = (f"event: {e}\ndata: {json.dumps({'type': e, **data})}\n\n" for e, data in events)
         self._send(200, "text/event-stream", "".join(lines))
@@ -138,6 +146,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-type", kind)
         self.send_header("content-length", len(text.encode()))
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 
@@ -147,7 +157,7 @@ class Api(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.scripts, self.requests, self.errors = {}, [], []
+        self.scripts, self.headers, self.requests, self.errors = {}, {}, [], []
         self._arrived = threading.Condition()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -145,7 +145,9 @@ class Home:
         logs = [*self.path.glob("debug-*.log"), *self.state.glob("daemon.log")]
         lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
         failed = ("hook failed", "failed to load", "did not load", "refused:", "skipped:")
-        ours = [line for line in lines if "subagent-models" in line and any(w in line for w in failed)]
+        ours = [
+            line for line in lines if "subagent-models" in line and any(w in line for w in failed)
+        ]
         return [line for line in lines if "Traceback" in line] + (
             [] if self.tolerates_hook_failures else ours
         )

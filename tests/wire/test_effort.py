@@ -44,8 +44,8 @@ def test_the_set_effort_beats_the_call_and_the_definition(home, api):
 def test_a_change_reaches_the_very_next_request(home, api, path):
     home.define_skill("dig", "[[w]]", context="fork")
     w = [READ, home.then(READ, "effort low"), home.then(READ, "effort max"), READ]
-    home.play(main=[STARTS[path]], w=w)
-    assert efforts(api) == ["medium", "medium", "low", "max", "max"]
+    home.play(main=[STARTS[path]], w=[*w, home.then(READ, "effort medium")])
+    assert efforts(api) == ["medium", "medium", "low", "max", "max", "medium"]
     histories = [without_cache_marks(request.messages) for request in api.of("w")]
     for earlier, later in zip(histories, histories[1:], strict=False):  # noqa: RUF007
         assert later[: len(earlier)] == earlier
@@ -79,11 +79,13 @@ def test_models_that_take_effort_per_request(home, api, flags, env):
     assert efforts(api) == ["medium", "low", "low"]
 
 
-def test_moving_the_model_at_a_step_keeps_the_effort(home, api):
-    home.set("effort high")
+def test_status_owns_up_where_a_moved_step_gets_the_new_models_default(home, api):
+    home.set("effort high")  # which is this model's default, so the host sees no rewrite
     home.define_skill("dig", "[[w]]", context="fork", model="claude-sonnet-4-6")
-    home.play(main=[skill("dig")], w=[READ])
-    assert api.ran("w") == ["opus/high"] * 2
+    seen = []
+    home.play(main=[skill("dig")], w=[READ, lambda _: seen.extend(home.agents())])
+    assert api.ran("w") == ["opus/medium"] * 2
+    assert (seen[0]["sentEffort"], seen[0]["effortState"]) == ("medium", "not applied")
 
 
 def test_switching_to_inherit_gives_back_what_was_asked(home, api):
@@ -164,7 +166,12 @@ def test_rules_and_the_ceiling(home, api):
     home.set("rule explore haiku low", "rule kit:* xhigh", "rule kit:b max", "rule Plan sonnet")
     types = {"x": "Explore", "a": "kit:a", "b": "kit:b", "p": "Plan"}
     home.play(*flags, main=[[agent(tag, type, model="opus") for tag, type in types.items()]])
-    assert [api.ran(tag)[0] for tag in types] == ["haiku/low", "opus/xhigh", "opus/max", "opus/medium"]
+    assert [api.ran(tag)[0] for tag in types] == [
+        "haiku/low",
+        "opus/xhigh",
+        "opus/max",
+        "opus/medium",
+    ]
 
     home.set("effort inherit")
     main = [[agent("keen", effort="max"), agent("calm", effort="low")]]

@@ -5,7 +5,6 @@ import pytest
 from rig import READ, Fail, agent, resume, skill, workflow
 
 FORKS = {"CLAUDE_CODE_FORK_SUBAGENT": "1"}
-TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
 
 
 def test_a_named_model_that_is_off_moves_and_an_allowed_one_stays(home, api):
@@ -66,7 +65,11 @@ def test_full_ids_count_by_family_and_allowed_ones_are_untouched(home, api):
     env = {"ANTHROPIC_DEFAULT_SONNET_MODEL": "gateway-mid"}
     home.play(env=env, main=[[agent(name, name) for name in ids]])
     sent = [api.of(name)[0].model for name in ids]
-    assert sent == ["claude-opus-5-6"] * 4 + ["claude-opus-4-8", "claude-opus-4-6", "gateway-unknown"]
+    assert sent == ["claude-opus-5-6"] * 4 + [
+        "claude-opus-4-8",
+        "claude-opus-4-6",
+        "gateway-unknown",
+    ]
     assert "context-1m" in api.of("long")[0].betas
 
     home.set("otherModels off")
@@ -76,7 +79,9 @@ def test_full_ids_count_by_family_and_allowed_ones_are_untouched(home, api):
 
 def test_nested_background_and_workflow_agents(home, api):
     home.set("effort high")
-    flow = workflow("await agent('[[named]]', {model: 'sonnet', effort: 'max'}); await agent('[[bare]]')")
+    flow = workflow(
+        "await agent('[[named]]', {model: 'sonnet', effort: 'max'}); await agent('[[bare]]')"
+    )
     main = [[agent("outer", background=True, model="sonnet"), flow]]
     home.play("--model", "fable", main=main, outer=[agent("inner", model="fable")], named=[READ])
     for tag in ("outer", "inner", "named", "bare"):
@@ -129,25 +134,24 @@ def test_the_hosts_own_fallback_is_not_undone(home, api):
     assert api.ran("w")[-1] == "haiku/medium"
 
 
-def compacting(request):
-    request.input_tokens = 990_000
-    return READ
-
-
 @pytest.mark.parametrize("type", ["general-purpose", "kit:dear"])
 def test_compaction_stays_on_the_binding(home, api, type):
     home.set("effort low")
     flags = home.define_plugin("kit")
     home.define_agent("dear", root="kit", model="sonnet")
+    summaries = []
 
-    def once_full(request):
-        is_summary = "summary" in str(request.messages[-2:]).lower()
-        return "<summary>[[after]]</summary>" if is_summary else READ
+    def fill_up(request):
+        if "tools" not in request.body or "<summary> block" in request.text:
+            summaries.append(request)
+            return "<summary>[[after]]</summary>"
+        request.input_tokens = 990_000 if request.step == 2 else 100
+        return READ
 
-    w = [once_full, READ, READ, compacting, once_full]
-    home.play(*flags, "--model", "fable", main=[agent("w", type)], w=w)
+    home.play(*flags, "--model", "fable", main=[agent("w", type)], w=[fill_up] * 4)
+    assert [f"{request.family}/{request.effort}" for request in summaries] == ["opus/low"]
+    assert "a note" in summaries[0].text
     assert api.ran("after") == ["opus/low"]
-    assert {f"{r.family}/{r.effort}" for r in api.requests if r.tag != "main"} == {"opus/low"}
 
 
 def test_a_web_search_stays_off_the_parents_model(home, api):

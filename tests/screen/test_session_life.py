@@ -1,0 +1,123 @@
+"""What only an interactive session has: /clear, /resume, reloads, interrupts and teammates."""
+
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from rig import READ, Terminal, agent, until
+from rig.terminal import ESCAPE
+
+TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
+
+
+def test_values_and_background_agents_carry_over_clear_and_come_back_on_resume(home, api):
+    release = threading.Event()
+    api.scripts |= {
+        "main": [agent("w", background=True)],
+        "w": [lambda _: release.wait(60) and READ],
+        "resumed": [agent("last")],
+    }
+    terminal = Terminal(home)
+    terminal.say("/subagent-models effort low")
+    terminal.say("[[main]]")
+    first = api.wait_for("w").session
+    terminal.see("main finished")
+    terminal.say("/clear")
+    until(lambda: home.status()["sessions"][0]["id"] != first)
+    (cleared,) = home.status()["sessions"]
+    assert (cleared["values"]["effort"], len(cleared["agents"])) == ("low", 1)
+    terminal.say("/subagent-models effort max")
+    terminal.see("1 running subagent will change")
+    release.set()
+    assert api.wait_for("w", 2).effort == "max"
+    terminal.see("None finished")
+
+    terminal.say(f"/resume {first}")
+    terminal.see(r"◈ opus/low\*")
+    terminal.say("[[resumed]]")
+    assert api.wait_for("last").effort == "low"
+
+
+def test_a_reloaded_mod_comes_back_with_its_bindings(home, api):
+    home.set("applyToRunning off", "rule Plan haiku high")
+
+    def reload(_):
+        home.set("rule Plan off")
+        (old,) = home.processes("hooks.relay")
+        with Path(home.plugin, "hooks/known.ts").open("a") as file:
+            file.write("// touched\n")
+        terminal.say("/reload-plugins")
+        until(lambda: old not in home.processes("hooks.relay") and home.agents())
+        return READ
+
+    api.scripts |= {
+        "main": [agent("w", "Plan", background=True)],
+        "w": [reload, home.then(READ, "apply")],
+    }
+    terminal = Terminal(home)
+    terminal.say("[[main]]")
+    api.wait_for("w", 3)
+    assert api.ran("w") == ["haiku/high", "haiku/high", "haiku/medium"]
+
+
+def test_an_interrupt_is_not_retried_and_frees_its_slot(home, api):
+    home.set("fallback haiku")
+    release = threading.Event()
+    api.scripts |= {"main": [agent("w")], "w": [lambda _: release.wait(60) and None]}
+    terminal = Terminal(home, env={"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"})
+    terminal.say("[[main]]")
+    api.wait_for("w")
+    terminal.press(ESCAPE)
+    terminal.see("Interrupted")
+    until(lambda: not home.agents())
+    release.set()
+    assert api.ran("w") == ["opus/medium"]
+
+
+def test_the_main_conversations_side_requests_are_left_alone(home, api):
+    home.set("effort low")
+    terminal = Terminal(home, "--model", "fable", "--effort", "high")
+    terminal.say("hello")
+    terminal.see("None finished")
+    terminal.say("/compact")
+    terminal.see("Compacted")
+    terminal.say("/btw [[aside]]")
+    api.wait_for("aside")
+    assert {request.family for request in api.requests if request.body.get("tools")} == {"fable"}
+    assert "low" not in {request.effort for request in api.requests}
+
+
+@pytest.mark.parametrize("mode", ["in-process", "tmux"])
+def test_teammates(home, api, mode):
+    if mode == "tmux" and not shutil.which("tmux"):
+        pytest.skip("a teammate's pane needs tmux")
+    home.set("agent Plan off")
+    seen = []
+
+    def change(request):
+        (session,) = home.status()["sessions"]
+        seen.extend(session["agents"])
+        home.cli("effort", "xhigh", "--session", session["id"])
+        return READ
+
+    mates = [agent("no", "Plan", name="planner"), agent("mate", name="scout")]
+    api.scripts |= {"main": mates, "mate": [READ, change, READ]}
+    under = ("tmux", "-S", str(home.path / "tmux"), "-u", "new") if mode == "tmux" else ()
+    flags = ("--model", "fable", "--effort", "high", "--teammate-mode", mode)
+    terminal = Terminal(home, *flags, columns=200, env=TEAMS, under=under)
+    terminal.say("/subagent-models effort low")
+    terminal.say("[[main]]")
+    api.wait_for("mate", 4)
+    assert api.ran("mate") == ["opus/low", "opus/low", "opus/xhigh", "opus/xhigh"]
+    assert "failed to produce" not in api.of("mate")[-1].text
+    assert set(api.ran("main")) == {"fable/high"} and not api.of("no")
+    assert len(seen) == 1 and ("@" in seen[0]["id"]) == (mode == "tmux")
+    if mode == "tmux":
+        until(lambda: not home.agents())
+        typed = ("/subagent-models effort max", "Enter")
+        for keys in typed:
+            home.run(*under[:3], "send-keys", "-t", ":.1", keys)
+            terminal.see("/subagent-models")
+        terminal.see("A teammate follows its lead")

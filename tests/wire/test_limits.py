@@ -1,0 +1,163 @@
+"""Limits across sessions, fallback, and the record of what ran."""
+
+import json
+import threading
+import time
+
+import pytest
+
+from rig import READ, Fail, agent, resume, skill, until, workflow
+
+
+def refusals(api, tag="main"):
+    return [result for result in api.of(tag)[-1].results if "The user" in result]
+
+
+def test_racing_spawns_get_exactly_the_free_slots(home, api):
+    home.set("maxRunning 3")
+
+    def hold(_):
+        until(lambda: len(home.log("deny")) == 5)
+
+    home.play(main=[[agent("w") for _ in range(8)]], w=[hold])
+    assert len(api.of("w")) == 3
+    assert len(refusals(api)) == 5 and "try again" in refusals(api)[0]
+
+
+def test_a_workflows_agents_wait_for_a_slot_past_the_hooks_time_budget(home, api):
+    home.set("maxRunning 2")
+    running, most, first = set(), [], threading.Event()
+
+    def begin(request):
+        running.add(request.agent)
+        most.append(len(running))
+        api.wait_for("w", 2)
+        first.wait(11)  # the host gives a hook ten seconds, and never says when they are up
+        first.set()
+        return READ
+
+    flow = workflow("await Promise.all([1, 2, 3, 4, 5].map(n => agent('[[w]] ' + n)))")
+    home.play(main=[flow], w=[begin, lambda request: running.discard(request.agent)])
+    assert len(most) == 5 and max(most) <= 2
+
+
+def test_slots_are_shared_by_sessions_and_come_back_from_a_dead_one(home, api):
+    home.set("maxRunning 1")
+    home.define_skill("dig", "[[refused]]", context="fork")
+    released = threading.Event()
+    api.scripts |= {"other": [agent("hog")], "hog": [lambda _: released.wait(60) and None]}
+    other = home.start(*home.claude_argv("-p", "[[other]]"))
+    other.stdin.close()
+    api.wait_for("hog")
+
+    def kill_other(_):
+        other.kill()
+        until(lambda: len(home.status()["sessions"]) == 1)
+        return agent("outer")
+
+    home.play(main=[agent("refused"), skill("dig"), kill_other], outer=[agent("refused")])
+    released.set()
+    assert not api.of("refused")
+    assert len(refusals(api)) == 2 and len(refusals(api, "outer")) == 1
+
+
+def test_max_spawns_counts_every_path_but_not_resumes(home, api):
+    home.set("maxSpawns 3")
+    home.define_skill("dig", "[[w]]", context="fork")
+    flow = workflow("for (const n of [1, 2]) await agent('[[w]] ' + n).catch(() => {})")
+    home.play(main=[agent("w"), resume("again"), skill("dig"), flow])
+    assert len(api.of("w")) == 3 and api.of("again")
+
+
+def test_pause_refuses_new_spawns_and_lets_running_work_finish(home, api):
+    main = [agent("w"), agent("refused"), home.then(agent("later"), "unpause")]
+    home.play(main=main, w=[home.then(READ, "pause"), READ])
+    assert len(api.of("w")) == 3 and api.of("later") and not api.of("refused")
+
+
+def test_the_daily_token_budget(home, api):
+    home.set("dailyTokens 0.25k")
+    main = [agent("w"), agent("w"), agent("w"), agent("refused")]
+    home.play(main=[*main, home.then(agent("cheap"), "stop", "overBudget haiku")])
+    assert len(api.of("w")) == 3 and not api.of("refused")
+    assert api.ran("cheap") == ["haiku/medium"]
+    assert home.log("warning")[0]["text"] == "dailyTokens 220 of 250, nearly reached"
+
+
+def test_the_plan_budget(home, api):
+    home.set("planPercent 50")
+    api.headers = {
+        "anthropic-ratelimit-unified-status": "allowed",
+        "anthropic-ratelimit-unified-5h-utilization": "0.62",
+        "anthropic-ratelimit-unified-5h-reset": str(int(time.time()) + 3600),
+    }
+    home.env["CLAUDE_CODE_OAUTH_TOKEN"] = home.env.pop("ANTHROPIC_API_KEY")
+    home.play(main=[READ, agent("refused")])
+    assert not api.of("refused") and "plan budget" in refusals(api)[0]
+
+
+def test_forks_deny(home, api):
+    home.set("forks deny")
+    env = {"CLAUDE_CODE_FORK_SUBAGENT": "1"}
+    home.play("--model", "fable", env=env, main=[agent("refused", "fork")])
+    assert not api.of("refused") and "ordinary subagent" in api.of("main")[-1].results[0]
+    home.play(env=env, main=[agent("allowed", "fork")])
+    assert api.of("allowed")
+
+
+def failing_on(family, status, reply=None):
+    return lambda request: Fail(status) if request.family == family else reply
+
+
+@pytest.mark.parametrize("status", [429, 529])
+@pytest.mark.parametrize("last", [None, READ])
+def test_fallback_carries_a_subagent_on_and_steers_other_sessions(home, api, status, last):
+    home.set("fallback sonnet,haiku")
+    home.play(main=[agent("w")], w=[READ, failing_on("opus", status, last)])
+    families = [request.family for request in api.of("w")]
+    assert families[:2] == ["opus"] * 2 and families[-1] == "haiku" and "sonnet" not in families
+    assert "a note" in api.of("w")[-1].text and "API Error" not in api.of("w")[-1].text
+    assert "w finished" in api.of("main")[-1].text and "API Error" not in api.of("main")[-1].text
+    home.play(main=[agent("steered")])
+    assert api.ran("steered") == ["haiku/medium"]
+
+
+@pytest.mark.parametrize(("setting", "status"), [("none", 429), ("haiku", 500), ("haiku", 403)])
+def test_other_failures_are_not_retried(home, api, setting, status):
+    home.set(f"fallback {setting}")
+    home.play(main=[agent("w")], w=[failing_on("opus", status)])
+    assert {request.family for request in api.of("w")} == {"opus"}
+
+
+def test_fallback_ends_when_every_model_has_failed(home, api):
+    home.set("fallback haiku,opus")
+    home.play(main=[agent("w")], w=[Fail(429)])
+    assert [request.family for request in api.of("w")] == ["opus", "haiku"]
+    assert "429" in api.of("main")[-1].results[0]
+
+
+def test_the_record_has_what_ran_and_nothing_of_the_prompts(home, api):
+    home.set("rule Explore haiku")
+    private = {"prompt": "[[w]] PRIVATE", "description": "PRIVATE"}
+    home.play(main=[agent("w", model="fable", **private), agent("w", "Explore")], w=[READ])
+    change, spawn, served, *_ = home.log()
+    assert change["by"] == "a shell"
+    assert (spawn["askedModel"], spawn["model"]) == ("fable", "claude-opus-5-6")
+    assert spawn["reason"] == {"rule": "fable is off", "layer": "built-in"}
+    assert (served["servedModel"], served["servedEffort"]) == ("claude-opus-5-6", "medium")
+    totals = json.loads(home.cli("usage", "--by", "type", "--json"))["totals"]
+    counts = {
+        t["name"]: (t["subagents"], t["requests"], t["tokens"], t["cost"] > 0) for t in totals
+    }
+    assert counts == dict.fromkeys(("Explore", "general-purpose"), (1, 2, 220, True))
+    assert "█" in home.cli("usage")
+    home.cli("stop")
+    assert not any(b"PRIVATE" in f.read_bytes() for f in home.state.iterdir() if f.is_file())
+
+
+def test_a_served_model_that_differs_is_flagged(home, api):
+    def answer_on_another(request):
+        request.model = "claude-fable-5-2"
+
+    home.play(main=[agent("w")], w=[answer_on_another])
+    assert "DIFFERS" in home.cli("log")
