@@ -44,7 +44,7 @@ def _transcripts(top: str, excluded: list[str], seen: set[str], tally: Tally) ->
 
     for folder, folders, names in os.walk(top, onerror=unreadable, followlinks=True):
         real = os.path.realpath(folder)
-        if real in seen or any(text in folder + "/" for text in excluded):
+        if real in seen or any(text in f"{path}/" for text in excluded for path in (folder, real)):
             folders.clear()
             continue
         seen.add(real)

@@ -13,11 +13,10 @@ import msgspec
 BLOCK = 1 << 20
 MAX_LINE = 16 << 20
 
-_MARKERS = (b'"Skill"', b"<command-name>/", b"<forked-skill-launch>", b'"content":"/')
+_MARKERS = (b'"Skill"', b"<command-name>/", b'"content":"/')
 _TYPED = re.compile(
     r"\s*(<command-message>[^<]*</command-message>\s*)?<command-name>/([^<\s]+)</command-name>"
 )
-_FORKED = re.compile(r"<forked-skill-launch>(.*?)</forked-skill-launch>", re.DOTALL)
 _BARE = re.compile(r"/([\w.:-]+)(\s|$)")
 
 
@@ -35,18 +34,18 @@ class _Row(msgspec.Struct, rename="camel"):
     type: str = ""
     timestamp: datetime | None = None
     message: _Message | None = None
-    content: msgspec.Raw = msgspec.Raw(b'""')
     is_meta: bool = False
     is_sidechain: bool = False
+    permission_mode: str | None = None
+    """Only on a prompt for the model, which a typed forked skill is not."""
 
 
-class _Named(msgspec.Struct, rename="camel"):
+class _SkillInput(msgspec.Struct):
     skill: str = ""
-    skill_name: str = ""
 
 
 _decode_row = msgspec.json.Decoder(_Row).decode
-_decode_named = msgspec.json.Decoder(_Named).decode
+_decode_input = msgspec.json.Decoder(_SkillInput).decode
 
 
 class Tally(msgspec.Struct):
@@ -108,10 +107,10 @@ def _runs(row: _Row) -> Iterator[str]:
     content = row.message.content if row.message else ""
     if row.type == "assistant" and isinstance(content, list):
         calls = (block for block in content if (block.type, block.name) == ("tool_use", "Skill"))
-        yield from (_decode_named(call.input).skill.strip().lstrip("/") for call in calls)
+        yield from (_decode_input(call.input).skill.strip().lstrip("/") for call in calls)
     elif row.type == "user" and isinstance(content, str) and not (row.is_meta or row.is_sidechain):
         if typed := _TYPED.match(content):
             if typed[1]:  # a built-in command such as /clear puts its name first
                 yield typed[2]
-        elif bare := _BARE.match(content):
+        elif (bare := _BARE.match(content)) and row.permission_mode is None:
             yield bare[1]

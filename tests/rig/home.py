@@ -33,6 +33,7 @@ class Home:
         self.state = self.path / ".local/state/subagent-models"
         self.executable = str(Path(sys.executable).parent / "subagent-models")
         self.api, self.children, self._plugin = api, [], None
+        self.prefix, self.binary = (), CLAUDE
         self.tolerates_hook_failures = False
         self.write("note.txt", "a note")
         for folder in ("bin", "tmp"):
@@ -74,7 +75,7 @@ class Home:
     def start(self, *argv, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.project, "text": True, **pipes, **options}
-        child = subprocess.Popen(argv, env=self.env | (env or {}), **options)
+        child = subprocess.Popen((*self.prefix, *argv), env=self.env | (env or {}), **options)
         self.children.append(child)
         return child
 
@@ -114,7 +115,7 @@ class Home:
         debug = self.path / f"debug-{len(self.children)}.log"
         loads = ("--plugin-dir", self.plugin) if mod else ()
         permissions = ("--permission-mode", "manual", "--allowedTools", TOOLS)
-        return CLAUDE, *flags, *loads, *permissions, "--debug-file", str(debug)
+        return self.binary, *flags, *loads, *permissions, "--debug-file", str(debug)
 
     def claude(self, prompt, *flags, mod=True, env=None, status=0):
         done = self.run(*self.claude_argv("-p", prompt, *flags, mod=mod), env=env)

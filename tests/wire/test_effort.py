@@ -150,7 +150,8 @@ def test_a_host_that_took_the_nudge_for_an_answer_would_cost_no_work(home, api):
         "odd/hooks/mod.ts",
         """export const register = on => { on('turn.step', async function* ($, e, next) {
           const step = next(e)
-          for await (const c of step) yield c.kind === 'stop' && !c.usage ? {...c, stopReason: 'end_turn'} : c
+          for await (const c of step)
+            yield c.kind === 'stop' && !c.usage ? {...c, stopReason: 'end_turn'} : c
           return await step.result }) }""",
     )
     w = [home.then(READ, "effort low"), "the placeholder takes this place", READ]

@@ -1,0 +1,154 @@
+"""Commands against a daemon in this process."""
+
+import errno
+import json
+import os
+import time
+
+import trio
+
+from subagent_models.daemon import store
+from subagent_models.schemas import messages as m
+from subagent_models.schemas.wire import Command, Seed
+
+DAY = 86400
+
+
+async def test_the_default_model_stays_allowed(daemon):
+    shell = await daemon.connect()
+    assert "default model" in await shell.command("opus off", 1)
+    assert "sonnet is off" in await shell.command("defaultModel sonnet", 1)
+    await shell.command("effort low")
+    daemon.config.write_text("opus = false\n")
+    assert "Runs on opus" in await shell.command("explain --model opus")
+
+
+async def test_explain_gives_the_rule_and_its_layer(daemon):
+    session = await daemon.connect("s")
+    await (await daemon.connect()).command("maxEffort low")
+    await session.command("rule Explore haiku max")
+    assert (await session.command("explain --type explore --model opus")).splitlines() == [
+        "Runs on haiku at low effort.",
+        "  model   rule Explore (session)",
+        "  effort  maxEffort is low (defaults)",
+    ]
+    assert "although it is off" in await session.command("explain --fork --parent fable")
+    await session.command("pause")
+    assert "Refused: paused (session)" in await session.command("explain")
+
+
+async def test_a_session_prefix_must_be_unique(daemon):
+    await daemon.connect("abc1"), await daemon.connect("abc2")
+    shell = await daemon.connect()
+    assert "several sessions" in await shell.command("effort low --session abc", 1)
+    assert "No session" in await shell.command("effort low --session %", 1)
+    assert "--session" in await shell.command("save", 1)
+
+
+async def test_a_teammate_cannot_change_anything(daemon):
+    await daemon.connect("lead")
+    pane = await daemon.connect("lead", teammate="mate@team")
+    for line in ("effort low", "apply", "save", "reset", "skill x off", "effort low --agent a"):
+        assert "follows its lead" in await pane.command(line, 1)
+    assert "medium" in await pane.command("effort")
+
+
+async def test_concurrent_writers_lose_nothing(daemon):
+    async def write(number):
+        await (await daemon.connect()).command(f"skill s{number} off")
+
+    async with trio.open_nursery() as writers:
+        for number in range(40):
+            writers.start_soon(write, number)
+    assert all(f'"s{number}"' in daemon.config.read_text() for number in range(40))
+
+
+async def test_saving_keeps_a_symlink(daemon):
+    daemon.config.parent.mkdir(parents=True)
+    (real := daemon.root / "dotfiles.toml").write_text("# mine\n")
+    daemon.config.symlink_to(real)
+    await (await daemon.connect()).command("effort low")
+    assert daemon.config.is_symlink() and real.read_text() == '# mine\neffort = "low"\n'
+
+
+async def test_a_full_disk_is_a_clear_refusal_and_verdicts_go_on(daemon, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shell, session = await daemon.connect(), await daemon.connect("s")
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in await shell.command("effort low", 1)
+    assert list(daemon.config.parent.iterdir()) == []
+    daemon.hub.store._db.execute("PRAGMA max_page_count = 1")
+    names = ",".join(f"skill-{number}" for number in range(1000))
+    assert "disk is full" in await session.command(f"disabledSkills {names}", 1)
+    assert "none" in await session.command("disabledSkills")
+    assert (await session.start("a")).binding.effort == "medium"
+
+
+async def test_off_unused_and_seed(daemon):
+    session, now = await daemon.connect("s"), time.time()
+    await session.send(m.Catalog(["kit:old", "fresh", "never"]))
+    await session.ask(Seed({"old": now - 20 * DAY, "fresh": now - DAY}))
+    await session.ask(Seed({"fresh": now - 99 * DAY}))
+    assert "No skill" in await session.command("skills off-unused 28")
+    await session.command("skills off-unused")
+    assert [line.split() for line in (await session.command("skills")).splitlines()[1:]] == [
+        ["fresh", "on", "1d"],
+        ["kit:old", "off", "20d"],
+        ["never", "on", "never"],
+    ]
+
+
+async def test_names_stay_text(daemon):
+    session = await daemon.connect("s")
+    nasty = "x'); DROP TABLE log;--\x1b[2J"
+    await session.ask(m.Offer(nasty))
+    await session.start("a", nasty)
+    await session.ask(m.Served("a", "opus", "opus"), Command(words=["agent", nasty, "off"]))
+    for line in ("status", "agents", "log", "usage --by type", "disabledAgents"):
+        text = await session.command(line)
+        assert "DROP TABLE" in text and "\x1b" not in text
+
+
+async def test_watch_and_follow_get_pushes(daemon, mock_clock):
+    watcher, follower = await daemon.connect(), await daemon.connect()
+    assert json.loads((await watcher.ask(Command(line="status --watch --json"))).text)["daemon"]
+    await follower.send(Command(line="log --follow --json --session s"))
+    await (await daemon.connect("other")).start("elsewhere")
+    await (await daemon.connect("s")).start("a")
+    await daemon.jump(1)
+    assert len(json.loads((await watcher.receive()).text)["sessions"]) == 2
+    assert json.loads((await follower.receive()).text)["agent"] == "a"
+
+
+async def test_log_since(daemon):
+    shell = await daemon.connect()
+    await shell.command("effort low")
+    assert "medium → low, by a shell" in await shell.command("log --since 1h")
+    assert await shell.command("log --json --since 2999-01-01") == ""
+    assert "not a date" in await shell.command("log --since 01/02/2027", 2)
+
+
+async def test_the_store_is_bounded_in_rows_and_in_time(daemon, monkeypatch):
+    monkeypatch.setitem(store.MAX_ROWS, "log", 5)
+    session = await daemon.connect("s")
+    await session.command("effort low")
+    for number in range(9):
+        await session.start(str(number))
+    await daemon.hub.flush()
+    kept = daemon.hub.store
+    await kept.prune(time.time())
+    assert len(await kept.log(0, 0, "")) == 5 and len(kept.agents("s", 99)) == 9
+    await kept.prune(time.time() + (store.SESSION_DAYS + 1) * DAY)
+    assert (await kept.log(0, 0, ""), kept.agents("s", 99), kept.session("s")) == ([], [], None)
+
+
+async def test_a_broken_project_file_keeps_its_last_rules_and_says_so(daemon):
+    file = daemon.root / ".claude/subagent-models.toml"
+    file.parent.mkdir()
+    file.write_text('maxEffort = "low"\ntypo = 1\n')
+    session = await daemon.connect("s", cwd=f"{daemon.root}/deep/inside")
+    file.write_text("maxEffort = \n")
+    assert (await session.start("a")).binding.effort == "low"
+    assert "subagent-models.toml: line 1" in await session.command("status")
