@@ -78,14 +78,17 @@ class Terminal:
         self.press(ENTER)
         self.see_no(rf"❯\s{re.escape(line)}.*\n─")
 
-    def _find(self, pattern):
+    def find(self, pattern):
         """The lowest match: the column of its last group, if it has one, and its row."""
         matches = ((re.search(pattern, line), y) for y, line in enumerate(self.lines))
         return [(m.start(m.lastindex or 0), y) for m, y in matches if m][-1:]
 
     def see_focus(self, pattern):
-        self.wait(lambda: any(self.screen.buffer[y][x].reverse for x, y in self._find(pattern)))
+        self.wait(lambda: any(self.screen.buffer[y][x].reverse for x, y in self.find(pattern)))
 
     def click(self, pattern):
-        ((x, y),) = self.wait(lambda: self._find(pattern))
+        ((x, y),) = self.wait(lambda: self.find(pattern))
+        self.click_at(x, y)
+
+    def click_at(self, x, y):
         self.press(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m")

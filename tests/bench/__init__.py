@@ -1,0 +1,1 @@
+"""Each cost beside its baseline, in one run. Usage: python -m bench [NAME...]"""
