@@ -49,7 +49,8 @@ def run(words: list[str]) -> int:
         from .local import run_locally
 
         return run_locally(invocation)
-    return show(Command(words=words, color=wants_color(), cwd=os.getcwd()), invocation)
+    cwd = os.getcwdb().decode(errors="replace")
+    return show(Command(words=words, color=wants_color(), cwd=cwd), invocation)
 
 
 def replies(query: Query, *, endless: bool = False) -> Iterator[Reply]:

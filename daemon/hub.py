@@ -1,12 +1,10 @@
-"""The daemon's state, and keeping sessions, screens and the store in step with it."""
+"""The daemon's state, and keeping every session and screen in step with it."""
 
-import os
 import time
 
 import structlog
 import trio
 
-from ..schemas.errors import Refusal
 from ..schemas.messages import Load, Update
 from ..schemas.records import Binding, Entry
 from ..schemas.settings import BUILT_IN, TABLE
@@ -17,17 +15,15 @@ from .ledger import Ledger
 from .link import Link
 from .policy.layers import stack
 from .policy.names import off_agents
+from .roll_call import RollCall
 from .sessions import Member, OpenSession, Sessions
 from .store import Store
 from .views.screen import Facts
 from .wording import describe_changes
+from .writer import Writer
 
 ACK_SECONDS = 0.5
-REJOIN_SECONDS = 1.5
-WRITE_BEHIND_SECONDS = 0.1
 POLL_SECONDS = 1.0
-PRUNE_SECONDS = 3600
-PRUNE_ROWS = 10_000
 
 _log = structlog.get_logger()
 
@@ -43,17 +39,18 @@ class Hub:
         self.changing = trio.Lock()
         self.waiting: set[Member] = set()
         """Members with a spawn that waits for a slot."""
-        self.stored = trio.Event()
-        """Set, and replaced, each time something has happened and been stored."""
-        self.store_problem: str | None = None
+        self.writer = Writer(store, self.sessions, self.ledger)
+        self.touch = self.writer.touch
+        self.roll_call = RollCall(store.note("relays", list[int]) or ())
         self._load = Load()
-        self._touched: set[OpenSession] = set()
-        self._stirred = trio.Event()
-        self._flushing = trio.Lock()
-        self._rows_since_pruning = 0
-        self._absent = set(filter(_is_alive, store.note("relays", list[int]) or ()))
-        self._all_rejoined = trio.Event()
-        self._rejoin_deadline = trio.current_time() + REJOIN_SECONDS
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.writer.keep_writing, self._redraw_open_bars)
+            nursery.start_soon(self.writer.keep_pruning)
+            while True:
+                await trio.sleep(POLL_SECONDS)
+                self.refresh_files()
 
     def load(self, count_running: bool = True) -> Load:
         load = self._load
@@ -63,28 +60,10 @@ class Hub:
             load.running = sum(session.state.slots for session in self.sessions.open.values())
         return load
 
-    def touch(self, session: OpenSession | None = None) -> None:
-        """Something happened that should be stored and shown."""
-        if session:
-            self._touched.add(session)
-            for entry in session.state.journal:
-                self.ledger.record(entry, session.id)
-            session.state.journal.clear()
-        self._stirred.set()
-
-    def roll_call(self, arrived: int | None = None) -> None:
-        """Notes which relays are connected, for the next daemon to expect."""
-        self._absent.discard(arrived or 0)
-        if not self._absent:
-            self._all_rejoined.set()
+    def note_relays(self) -> None:
+        """For the next daemon's roll call."""
         joins = (member.joined for member in self.sessions.members())
         self.ledger.batch.notes["relays"] = [j.pid for j in joins if j.pid and not j.one_shot]
-
-    async def rejoined(self) -> None:
-        """Just after a restart, waits for the relays that the last daemon had."""
-        if self._absent:
-            with trio.move_on_at(self._rejoin_deadline):
-                await self._all_rejoined.wait()
 
     def refresh_files(self, session: OpenSession | None = None) -> None:
         before = self.defaults.values
@@ -195,63 +174,10 @@ class Hub:
         if view := self.new_view(member):
             member.link.send(Update(view=view))
 
-    async def flush(self) -> None:
-        """Stores what has piled up. On failure it is kept for the next time."""
-        async with self._flushing:
-            touched, self._touched = self._touched, set()
-            batch = self.ledger.take_batch()
-            for session in touched:
-                self.sessions.collect(session, batch)
-            try:
-                with trio.CancelScope(shield=True):
-                    await self.store.write(batch)
-            except Refusal:
-                self.ledger.put_back(batch)
-                raise
-            self._rows_since_pruning += len(batch.entries) + len(batch.agents)
-
-    async def keep_stored(self) -> None:
-        while True:
-            await self._stirred.wait()
-            await trio.sleep(WRITE_BEHIND_SECONDS)
-            self._stirred = trio.Event()
-            for member in self.sessions.members():
-                if member.screen.is_open:
-                    self.redraw(member)
-            await self.try_storing()
-            if not self.changing.locked():
-                self._forget_ended()
-            self.stored.set()
-            self.stored = trio.Event()
-
-    async def try_storing(self) -> None:
-        try:
-            await self.flush()
-            if self._rows_since_pruning > PRUNE_ROWS:
-                self._rows_since_pruning = 0
-                await self.store.prune(time.time())
-            self.store_problem = None
-        except Refusal as error:
-            if self.store_problem is None:
-                _log.error("cannot store", error=str(error))
-            self.store_problem = str(error)
-
-    def _forget_ended(self) -> None:
-        for session in list(self.sessions.open.values()):
-            if not session.members and session not in self._touched:
-                del self.sessions.open[session.id]
-
-    async def keep_reading_config(self) -> None:
-        while True:
-            await trio.sleep(POLL_SECONDS)
-            self.refresh_files()
-
-    async def keep_pruning(self) -> None:
-        while True:
-            self._touched.update(self.sessions.live())  # a live session never expires
-            self._rows_since_pruning += PRUNE_ROWS + 1
-            self.touch()
-            await trio.sleep(PRUNE_SECONDS)
+    def _redraw_open_bars(self) -> None:
+        for member in self.sessions.members():
+            if member.screen.is_open:
+                self.redraw(member)
 
 
 def config_rows(defaults: Values) -> dict[str, bool | str]:
@@ -260,11 +186,3 @@ def config_rows(defaults: Values) -> dict[str, bool | str]:
     return {
         s.name: bool(values[s.name]) if s.kind is SWITCH else show(values[s.name]) for s in TABLE
     }
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True

@@ -21,6 +21,7 @@ from .server import MAX_CONNECTIONS, Server
 from .store import Store
 
 EXIT_REPLACED = 75  # the unit restarts on this, without calling it a failure
+EXIT_CANNOT_START = 78  # the unit does not restart on this
 TAKEOVER_SECONDS = 3
 
 _log = structlog.get_logger()
@@ -33,7 +34,13 @@ def run_daemon() -> int:
     with contextlib.suppress(ValueError):
         wanted = max(soft, MAX_CONNECTIONS + 64)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), hard))
-    return trio.run(_live)
+    try:
+        return trio.run(_live)
+    except Refusal as error:
+        if not systemd.is_managed():
+            raise
+        _log.error("cannot start", reason=str(error))
+        return EXIT_CANNOT_START
 
 
 def _set_up_logging() -> None:
@@ -107,18 +114,17 @@ async def _live() -> int:
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(server.serve, listener)
-            for task in (hub.keep_stored, hub.keep_reading_config, hub.keep_pruning):
-                nursery.start_soon(task)
+            nursery.start_soon(hub.run)
             nursery.start_soon(obey_signals)
             nursery.start_soon(systemd.feed_watchdog)
             _log.info("ready", version=VERSION, pid=os.getpid(), socket=listener.getsockname())
             systemd.notify("READY=1")
             await server.stopping.wait()
             systemd.notify("STOPPING=1")
-            hub.roll_call()
+            hub.note_relays()
             relays = hub.ledger.batch.notes["relays"]
             nursery.cancel_scope.cancel()
         hub.ledger.batch.notes["relays"] = relays
-        await hub.try_storing()
+        await hub.writer.flush()
     _log.info("stopped", replaced=server.replaced)
     return EXIT_REPLACED if server.replaced else 0

@@ -15,6 +15,10 @@ from .sessions import Member, OpenSession, carry_over
 from .views.screen import Screen
 from .wording import describe_gauge
 
+_STARTS_SOMETHING = (m.Call, m.Spawn, m.Skill)
+FILES_FRESH_SECONDS = 0.05
+"""Looking at the settings files costs as much as a verdict, so a burst of questions looks once."""
+
 
 def join(hub: Hub, link: Link, joined: m.Join, member: Member | None) -> Member:
     hub.refresh_files()
@@ -47,7 +51,8 @@ def join(hub: Hub, link: Link, joined: m.Join, member: Member | None) -> Member:
         update = hub.full_update(each, state.bindings(), rows)
         update.teammate = each.joined.teammate
         each.link.push(update)
-    hub.roll_call(joined.pid)
+    hub.roll_call.arrived(joined.pid)
+    hub.note_relays()
     hub.touch(session)
     return member
 
@@ -71,7 +76,7 @@ def leave(hub: Hub, member: Member) -> None:
         session.state.running.discard(id)
     hub.waiting.discard(member)
     hub.slot_freed()
-    hub.roll_call()
+    hub.note_relays()
     hub.touch(session)
 
 
@@ -80,7 +85,9 @@ def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
     state = session.state
     if member.joined.one_shot and session.is_live:  # the mod is there, and it will ask
         return m.Verdict(query.id)
-    if isinstance(query, m.Call | m.Spawn | m.Skill):
+    now = time.monotonic()
+    if isinstance(query, _STARTS_SOMETHING) and now - session.files_read_at > FILES_FRESH_SECONDS:
+        session.files_read_at = now
         hub.refresh_files(session)
     verdict = state.answer(query, hub.load(state.policy.settings.max_running != "off"))
     match query:

@@ -33,6 +33,7 @@ class OpenSession:
         self.id, self.cwd, self.own = stored.id, stored.cwd, stored.own
         self.project = ProjectFile(self.cwd)
         self.members: list[Member] = []
+        self.files_read_at = 0.0
         self.offered: set[str] = set()
         self.warned: dict[str, bool] = {}
         """Budgets that the user was told of, and whether as reached."""
@@ -54,6 +55,14 @@ class OpenSession:
 
     def stored(self) -> StoredSession:
         return StoredSession(self.id, self.cwd, self.own, self.state.spawned)
+
+    def collect(self, batch: Batch) -> None:
+        """Moves what has changed into a batch."""
+        agents, changed = self.state.agents, self.state.changed
+        if self.own or self.state.spawned:
+            batch.sessions.append(self.stored())
+        batch.agents += ((self.id, agents[id]) for id in changed if id in agents)
+        changed.clear()
 
 
 class Sessions:
@@ -96,15 +105,8 @@ class Sessions:
             raise Refusal(f"{prefix!r} matches several sessions: {', '.join(ids[:5])}.")
         raise Refusal(f"No session starts with {prefix!r}. Live: {', '.join(live[:10]) or 'none'}.")
 
-    def collect(self, session: OpenSession, batch: Batch) -> None:
-        """Moves what has changed in a session into a batch."""
-        state = session.state
-        if session.own or state.spawned:
-            batch.sessions.append(session.stored())
-        batch.agents += (
-            (session.id, state.agents[id]) for id in state.changed & state.agents.keys()
-        )
-        state.changed.clear()
+    def forget_ended(self, but: set[OpenSession]) -> None:
+        self.open = {id: each for id, each in self.open.items() if each.members or each in but}
 
 
 def carry_over(old: OpenSession, new: OpenSession) -> None:

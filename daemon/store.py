@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -95,8 +96,9 @@ class Store:
     def _is_sound(self) -> bool:
         if not os.path.exists(self._path):
             return True
+        read_only = f"{Path(self._path).as_uri()}?mode=ro"
         try:
-            with contextlib.closing(sqlite3.connect(self._path)) as db:
+            with contextlib.closing(sqlite3.connect(read_only, uri=True)) as db:
                 (found,) = db.execute("PRAGMA user_version").fetchone()
                 if found > FORMAT:
                     raise Refusal(

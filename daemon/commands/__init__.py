@@ -77,7 +77,7 @@ async def _command(hub: Hub, link: Link, member: Member | None, command: Command
         raise UsageError(f"{name} works in a shell only: subagent-models {name}")
     context = Context(hub, link, member, command, invocation, Page(command.color))
     if prefix and name != "log":  # the log outlives its sessions
-        await hub.rejoined()
+        await hub.roll_call.wait()
         context.session = hub.sessions.find(prefix, hub.defaults.values)
     elif member and not command.defaults:
         context.session = member.session

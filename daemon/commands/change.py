@@ -22,7 +22,7 @@ Edit = Callable[[Values], Values]
 async def _exclusively(context: Context) -> AsyncGenerator[None]:
     """One change at a time, carried through even if its client goes away."""
     context.need_root()
-    await context.hub.rejoined()
+    await context.hub.roll_call.wait()
     async with context.hub.changing:
         with trio.CancelScope(shield=True):
             context.hub.refresh_files(context.session)
@@ -96,7 +96,7 @@ async def setting(context: Context) -> None:
 
 async def _set_own_effort(context: Context, prefix: str, level: str) -> None:
     context.need_root()
-    await context.hub.rejoined()
+    await context.hub.roll_call.wait()
     running = [(session, id) for session in context.sessions() for id in session.state.running]
     matches = [match for match in running if match[1] == prefix] or [
         match for match in running if match[1].lower().startswith(prefix.strip().lower())
@@ -115,7 +115,7 @@ async def _set_own_effort(context: Context, prefix: str, level: str) -> None:
 
 async def apply(context: Context) -> None:
     context.need_root()
-    await context.hub.rejoined()
+    await context.hub.roll_call.wait()
     changed = 0
     for session in context.sessions():
         changed += len(session.state.apply())
@@ -125,8 +125,8 @@ async def apply(context: Context) -> None:
 
 
 async def _store_bindings(context: Context) -> None:
-    await context.hub.try_storing()
-    if context.hub.store_problem:
+    await context.hub.writer.flush()
+    if context.hub.writer.problem:
         context.page.line("This is in force but could not be stored; see `status`.", "yellow")
     await _conclude(context, 0)
 

@@ -44,14 +44,14 @@ async def log(context: Context) -> None:
     session = (context.invocation.option("session") or "").strip().lower()
     if "follow" in options:
         context.need_shell("follow")
-    await hub.try_storing()
+    await hub.writer.flush()
     after = 0
     if context.member:  # one reply has to hold it
         after = await hub.store.serial_before_last(RECENT if since is None else PAGE, session)
     elif since is None and ("json" not in options or "follow" in options):
         after = await hub.store.serial_before_last(RECENT, session)
     while True:
-        news = hub.stored
+        news = hub.writer.news
         rows = await hub.store.log(after, since or 0, session)
         if rows:
             after, lines = rows[-1][0], [data for _, data in rows]
@@ -101,7 +101,7 @@ def _describe(entry: Entry) -> str:
 async def usage(context: Context) -> None:
     by = pick(context.invocation.option("by") or "model", USAGE_KEYS)
     since = _since(context)
-    await context.hub.try_storing()
+    await context.hub.writer.flush()
     totals = [Total(*row) for row in await context.hub.store.usage(by, day_of(since or 0))]
     if by != "day":
         totals.sort(key=lambda total: -total.tokens)

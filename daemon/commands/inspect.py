@@ -26,7 +26,7 @@ _ALWAYS_SHOWN = list(BUILT_IN)[: list(BUILT_IN).index("pin")]
 def _problems(context: Context) -> list[str]:
     hub = context.hub
     aside = hub.store.set_aside and f"A corrupt store was set aside as {hub.store.set_aside}."
-    return [*hub.defaults.problems, *filter(None, (hub.store_problem, aside))]
+    return [*hub.defaults.problems, *filter(None, (hub.writer.problem, aside))]
 
 
 async def show_values(context: Context) -> None:
@@ -53,7 +53,7 @@ async def status(context: Context) -> None:
     context.need_shell("watch")
     shown = None
     while True:
-        news = context.hub.stored
+        news = context.hub.writer.news
         if (text := render(context)) != shown:
             await context.stream(shown := text)
         await news.wait()

@@ -36,6 +36,10 @@ class Gauge(NamedTuple):
         return self.name in BUDGETS and self.used >= WARN_AT * self.limit
 
 
+def has_limits(s: Settings) -> bool:
+    return not s.max_spawns == s.daily_tokens == s.plan_percent == s.max_running == "off"
+
+
 def gauges(settings: Settings, load: Load, spawned: int, windows: list[Window]) -> list[Gauge]:
     """Each limit that is set, with its use. One that waiting would cure comes last."""
     open_windows = (w.percent for w in windows if w.resets_at is None or w.resets_at > load.now)

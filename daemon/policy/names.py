@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ...schemas.values import EFFORTS
 
@@ -70,14 +71,20 @@ def without_off_skills(listing: str, is_off: IsOff) -> str:
 
 def rule_for(role: str, rules: dict[str, str], *, effort: bool) -> tuple[str, str] | None:
     """The pattern and value of the most specific matching rule that gives an effort, or a model."""
+    if not rules:
+        return None
     matches = [
         (pattern, word)
-        for pattern, rule in rules.items()
-        if fnmatchcase(role.lower(), pattern.lower())
-        for word in rule.split()
+        for pattern in _matching(role.lower(), tuple(rules))
+        for word in rules[pattern].split()
         if (word in EFFORTS) == effort
     ]
     return max(matches, key=lambda match: _specificity(match[0])) if matches else None
+
+
+@lru_cache(maxsize=256)
+def _matching(role: str, patterns: tuple[str, ...]) -> list[str]:
+    return [pattern for pattern in patterns if fnmatchcase(role, pattern.lower())]
 
 
 def _specificity(pattern: str) -> tuple[bool, int, str]:

@@ -10,7 +10,7 @@ from .admission import Denial, admit, refuse_type
 from .effort import choose_effort
 from .families import served_as_asked
 from .layers import because
-from .limits import Gauge, gauges
+from .limits import Gauge, gauges, has_limits
 from .models import AS_ASKED, Choice, Models, is_passing_fault
 
 MAX_FINISHED = 1000
@@ -39,8 +39,11 @@ class Session:
         return len(self.running) + len(self.tickets)
 
     def gauges(self, load: m.Load) -> list[Gauge]:
+        settings = self.policy.settings
+        if not has_limits(settings):
+            return []
         starting = sum(not spawn.resume for spawn, _ in self.tickets.values())
-        return gauges(self.policy.settings, load, self.spawned + starting, self.windows)
+        return gauges(settings, load, self.spawned + starting, self.windows)
 
     def answer(self, query: m.Question, load: m.Load) -> m.Verdict:
         match query:

@@ -18,7 +18,9 @@ export function serveCommands(on: On) {
   on('command.run', { command: 'config' }, async ($, e, next) => {
     await firstUpdate
     for (const { key, value } of await $.config.list()) {
-      const wanted = key.startsWith(`${NAME}.`) ? known.configRows[key.slice(NAME.length + 1)] : undefined
+      const wanted = key.startsWith(`${NAME}.`)
+        ? known.configRows[key.slice(NAME.length + 1)]
+        : undefined
       if (wanted !== undefined && wanted !== value) await $.config.set({ key, value: wanted })
     }
     return next(e)
@@ -28,6 +30,10 @@ export function serveCommands(on: On) {
     if (e.origin.kind === 'plugin' && e.origin.name === NAME) return next(e)
     const name = e.key.slice(NAME.length + 1)
     const reply = await command({ words: ['--', name, String(e.value)], defaults: true })
-    return reply.status ? { deny: reply.text ?? '' } : next({ ...e, value: known.configRows[name] ?? e.value })
-  }).catch(($, e, next) => (next.called ? next(e) : { deny: 'Not saved. Run `subagent-models doctor` in a shell.' }))
+    return reply.status
+      ? { deny: reply.text ?? '' }
+      : next({ ...e, value: known.configRows[name] ?? e.value })
+  }).catch(($, e, next) =>
+    next.called ? next(e) : { deny: 'Not saved. Run `subagent-models doctor` in a shell.' },
+  )
 }

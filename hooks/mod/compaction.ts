@@ -13,7 +13,9 @@ const failedOnce = new Set<string>()
 
 function written({ role, text, toolUses, toolResults }: SessionMessage) {
   const calls = toolUses.map(use => `${use.tool} ${JSON.stringify(use.input)}`)
-  return [`[${role}]`, text, ...calls, ...(toolResults ?? []).map(result => result.text)].filter(Boolean).join('\n')
+  return [`[${role}]`, text, ...calls, ...(toolResults ?? []).map(result => result.text)]
+    .filter(Boolean)
+    .join('\n')
 }
 
 export function governCompaction(on: On) {
@@ -24,7 +26,12 @@ export function governCompaction(on: On) {
     if (model === hostModel && (effort ?? hostEffort) === hostEffort) return next(e)
 
     const prompt = [...e.messages.map(written), SUMMARIZE, e.instructions ?? ''].join('\n\n')
-    const reply = await $.model.complete({ model, prompt, effort: effort as Level | undefined, maxTokens: 16_000 })
+    const reply = await $.model.complete({
+      model,
+      prompt,
+      effort: effort as Level | undefined,
+      maxTokens: 16_000,
+    })
     if (!reply.isAnswered) {
       // The host asks again before the context is full. By then any summary beats losing the work.
       if (failedOnce.has(id) && e.trigger !== 'precompute') return next(e)
@@ -33,7 +40,15 @@ export function governCompaction(on: On) {
     }
     failedOnce.delete(id)
     const tokens = { input: reply.usage.input_tokens, output: reply.usage.output_tokens }
-    tell({ kind: 'served', agent: id, triedModel: model, model: reply.model ?? model, triedEffort: effort, effort, ...tokens })
+    tell({
+      kind: 'served',
+      agent: id,
+      triedModel: model,
+      model: reply.model ?? model,
+      triedEffort: effort,
+      effort,
+      ...tokens,
+    })
     const text = `This conversation ran out of room. Carry on from this summary of it:\n\n${reply.text}`
     return { messages: [{ role: 'user', text, toolUses: [] }] }
   })

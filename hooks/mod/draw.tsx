@@ -38,18 +38,31 @@ function pressIn($: EngineInterface, requestId: string): Press {
   }
 }
 
-function item({ Text, Button, Select }: ElementTable, it: Item, room: number, press: Press): RenderElement {
+function item(
+  { Text, Button, Select }: ElementTable,
+  it: Item,
+  room: number,
+  press: Press,
+): RenderElement {
   switch (it.kind) {
     case 'button':
       return (
-        <Button key={it.key} label={it.text} plain={it.plain || undefined} onPress={() => press(it.key, it.words)}>
+        <Button
+          key={it.key}
+          label={it.text}
+          plain={it.plain || undefined}
+          onPress={() => press(it.key, it.words)}
+        >
           {it.bold ? <Text bold>{it.text}</Text> : undefined}
         </Button>
       )
     case 'menu': {
       const options = it.options.map(({ value }) => ({ value }))
-      const pick = (value: string) => void press(it.key, it.options.find(option => option.value === value)!.words)
-      return <Select key={it.key} label={it.label} value={it.value} options={options} onSelect={pick} />
+      const pick = (value: string) =>
+        void press(it.key, it.options.find(option => option.value === value)!.words)
+      return (
+        <Select key={it.key} label={it.label} value={it.value} options={options} onSelect={pick} />
+      )
     }
     case 'label':
       return (
@@ -70,7 +83,11 @@ function rows(ui: ElementTable, list: Row[], columns: number, press: Press) {
     const onGrid = column * Math.min(it.span ?? 1, perRow)
     const width = row.width === undefined ? onGrid : row.width && Math.min(row.width + gap, columns)
     return (
-      <Box width={width || undefined} paddingRight={it.end || !width ? gap : 0} justifyContent="space-between">
+      <Box
+        width={width || undefined}
+        paddingRight={it.end || !width ? gap : 0}
+        justifyContent="space-between"
+      >
         <Box columnGap={1}>{it.items.map(each => item(ui, each, width - gap, press))}</Box>
         {it.end && <Box flexShrink={0}>{item(ui, it.end, 0, press)}</Box>}
       </Box>
@@ -92,11 +109,13 @@ export function draw(on: On) {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    if (e.props.view.agentId !== viewing) tell({ kind: 'viewing', agent: (viewing = e.props.view.agentId) })
+    if (e.props.view.agentId !== viewing)
+      tell({ kind: 'viewing', agent: (viewing = e.props.view.agentId) })
     if (!known.view?.bar || e.props.hasSurvey) return next(e)
     const { bar, panel } = known.view
     const ui = $.ui.resolve(e)
-    const laidOut = (list: Row[]) => rows(ui, list, e.props.bodyColumns - 4, pressIn($, e.requestId))
+    const laidOut = (list: Row[]) =>
+      rows(ui, list, e.props.bodyColumns - 4, pressIn($, e.requestId))
     return (
       <ui.Box flexDirection="column" borderStyle="round" borderDimColor paddingX={1}>
         {laidOut(bar)}

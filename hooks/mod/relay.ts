@@ -7,7 +7,12 @@ import type { Command, Down, Join, Question, Reply, Up, Update, Verdict } from '
 const PATIENCE_MS = 8000
 const STARTS = 2
 
-type Waiter = { line: string; once: boolean; due: number; settle: (answer: Verdict | Reply | Error) => void }
+type Waiter = {
+  line: string
+  once: boolean
+  due: number
+  settle: (answer: Verdict | Reply | Error) => void
+}
 
 const waiters = new Map<number, Waiter>()
 let lastId = 0
@@ -36,7 +41,12 @@ function exchange(query: Question | Command) {
       waiters.delete(id)
       answer instanceof Error ? reject(answer) : resolve(answer)
     }
-    waiters.set(id, { line, once: query.kind === 'command', due: performance.now() + PATIENCE_MS, settle })
+    waiters.set(id, {
+      line,
+      once: query.kind === 'command',
+      due: performance.now() + PATIENCE_MS,
+      settle,
+    })
     write?.(line)
     restart?.()
     watch?.()
@@ -78,7 +88,8 @@ function receive(message: Down, show: (update: Update) => void) {
     wake()
   } else if (message.kind === 'verdict' || message.kind === 'reply') {
     // Stored here, in order, so that a push right behind it is not overwritten.
-    if (message.kind === 'verdict' && message.binding) known.bindings.set(message.binding.id, message.binding)
+    if (message.kind === 'verdict' && message.binding)
+      known.bindings.set(message.binding.id, message.binding)
     waiters.get(message.id ?? 0)?.settle(message)
   }
 }
@@ -100,12 +111,19 @@ export async function joining($: EngineInterface): Promise<Join> {
 }
 
 /** One relay's life. Says whether it ever answered. */
-async function serve($: EngineInterface, identified: Promise<void>, show: (update: Update) => void) {
+async function serve(
+  $: EngineInterface,
+  identified: Promise<void>,
+  show: (update: Update) => void,
+) {
   let answered = false
   const { token } = await $.process.open({ argv: RELAY, cwd: '/' })
   // One timer for all queries: a timer costs half as much as a verdict.
   const check = () => {
-    const due = Math.min(...[...waiters.values()].map(waiter => waiter.due), answered ? Infinity : started + PATIENCE_MS)
+    const due = Math.min(
+      ...[...waiters.values()].map(waiter => waiter.due),
+      answered ? Infinity : started + PATIENCE_MS,
+    )
     watch = due === Infinity ? check : undefined
     if (due <= performance.now()) {
       for (const waiter of waiters.values()) waiter.settle(new Error('the relay does not answer'))
@@ -142,18 +160,34 @@ async function serve($: EngineInterface, identified: Promise<void>, show: (updat
   return answered
 }
 
-export async function keepRelay($: EngineInterface, identified: Promise<void>, show: (update: Update) => void) {
-  for (let failures = 0; ; ) {
+export async function keepRelay(
+  $: EngineInterface,
+  identified: Promise<void>,
+  show: (update: Update) => void,
+) {
+  for (let failures = 0; ;) {
     const began = performance.now()
     const answered = await serve($, identified, show).catch(() => false)
     failures = answered && performance.now() - began > 1000 ? 0 : failures + 1
     const isBroken = failures >= STARTS
     for (const waiter of waiters.values()) {
-      if (waiter.once || isBroken) waiter.settle(new Error('the relay is not running; run `subagent-models doctor`'))
+      if (waiter.once || isBroken)
+        waiter.settle(new Error('the relay is not running; run `subagent-models doctor`'))
     }
     if (!isBroken) continue
     unsent = []
-    show({ kind: 'update', view: { pill: { kind: 'button', key: 'pill', text: '◈ relay down ⚠', words: ['status'], plain: true } } })
+    show({
+      kind: 'update',
+      view: {
+        pill: {
+          kind: 'button',
+          key: 'pill',
+          text: '◈ relay down ⚠',
+          words: ['status'],
+          plain: true,
+        },
+      },
+    })
     wake()
     await new Promise<void>(resolve => (restart = resolve))
     restart = undefined

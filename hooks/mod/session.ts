@@ -35,7 +35,12 @@ export function followSession(on: On) {
     known.draws = e.surface !== null
     void keepRelay($, identify($), update => show($, update))
     const description = 'Show or change the models, effort, agent types and skills of subagents'
-    await $.command.register({ name: 'subagent-models', description, argumentHint: '[NAME VALUE | bar | help]', immediate: true })
+    await $.command.register({
+      name: 'subagent-models',
+      description,
+      argumentHint: '[NAME VALUE | bar | help]',
+      immediate: true,
+    })
     if (known.draws) void reportSkills($).catch(() => {})
     return next(e)
   })

@@ -8,12 +8,18 @@ let builtIn: string[] | undefined
 
 export async function reportSkills($: EngineInterface) {
   // Only the context's breakdown tells a built-in skill from a built-in command.
-  builtIn ??= ((await $.session.usage({ breakdown: 'summary' })).context.breakdown?.skills?.skillFrontmatter ?? [])
+  builtIn ??= (
+    (await $.session.usage({ breakdown: 'summary' })).context.breakdown?.skills?.skillFrontmatter ??
+    []
+  )
     .filter(skill => skill.source === 'built-in')
     .map(skill => skill.name)
-  const commands = (await $.command.list()).filter(each => each.source !== 'builtin' && each.name !== NAME)
+  const commands = (await $.command.list()).filter(
+    each => each.source !== 'builtin' && each.name !== NAME,
+  )
+  const before = skills.join()
   skills = [...builtIn, ...commands.map(each => each.name)]
-  tell({ kind: 'catalog', skills })
+  if (skills.join() !== before) tell({ kind: 'catalog', skills })
 }
 
 /** Without a policy, nothing is known to be on. */
@@ -35,7 +41,9 @@ export function governSkills(on: On) {
     if (!skills.includes(e.command)) await reportSkills($)
     const deny = skills.includes(e.command) && (await refusal(e.command))
     return deny ? { text: deny, context: [deny] } : next(e)
-  }).catch(($, e, next) => (next.called || !mayBeOff() || !skills.includes(e.command) ? next(e) : { text: BROKEN }))
+  }).catch(($, e, next) =>
+    next.called || !mayBeOff() || !skills.includes(e.command) ? next(e) : { text: BROKEN },
+  )
 
   // A preloaded skill passes neither door above.
   on('classic.PreSkillShellCommand', async ($, e, next) => {

@@ -63,7 +63,9 @@ export function governSpawns(on: On) {
     const verdict = await ask({ kind: 'call', type: e.subagent_type, effort: e.effort })
     if (verdict.deny) return { deny: verdict.deny }
     calls.set(e.tool_use_id, { effort: e.effort, effortReplaced: !!verdict.effort })
-    return next(verdict.effort ? { ...e, effort: verdict.effort as Level } : e).finally(() => calls.delete(e.tool_use_id))
+    return next(verdict.effort ? { ...e, effort: verdict.effort as Level } : e).finally(() =>
+      calls.delete(e.tool_use_id),
+    )
   }).catch(($, e, next) => (next.called ? next(e) : { deny: BROKEN }))
 
   on('tool.call', { tool: 'SendMessage' }, ($, e, next) => {
@@ -95,7 +97,12 @@ export function governSpawns(on: On) {
     const reported: Promise<void> = result
       .catch(() => undefined)
       .then(started => {
-        tell({ kind: 'started', ticket: spawn.ticket, agent: started?.agentId, model: started?.model })
+        tell({
+          kind: 'started',
+          ticket: spawn.ticket,
+          agent: started?.agentId,
+          model: started?.model,
+        })
         if (started?.agentId) spawns.set(started.agentId, spawn)
         starting.delete(reported)
       })

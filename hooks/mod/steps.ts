@@ -1,5 +1,13 @@
 // Puts a subagent's binding on each of its requests, and reports what was served.
-import type { EngineInterface, On, StreamNext, TurnStepChunk, TurnStepInput, TurnStepResult, TurnStopReason } from 'claude-code'
+import type {
+  EngineInterface,
+  On,
+  StreamNext,
+  TurnStepChunk,
+  TurnStepInput,
+  TurnStepResult,
+  TurnStopReason,
+} from 'claude-code'
 import { BROKEN, known } from './known'
 import type { Binding } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
@@ -32,7 +40,11 @@ function bound(e: TurnStepInput, binding: Binding): TurnStepInput {
 }
 
 /** Answers a step ourselves: no request is sent. */
-function* answer(e: TurnStepInput, text: string, stopReason: TurnStopReason): Generator<TurnStepChunk, TurnStepResult> {
+function* answer(
+  e: TurnStepInput,
+  text: string,
+  stopReason: TurnStopReason,
+): Generator<TurnStepChunk, TurnStepResult> {
   yield { kind: 'text', index: 0, text }
   yield { kind: 'stop', stopReason, usage: null }
   return { turnId: e.turnId, index: e.index, answer: text, toolUses: [], stopReason, usage: null }
@@ -45,12 +57,30 @@ async function bind($: EngineInterface, e: TurnStepInput, id: string) {
   if (!first && held?.hostModel === e.model && held.hostEffort === e.effort) return
   const spawn = first ? await takeSpawn(id) : undefined
   const agent = spawn || held ? undefined : await listed($, id)
-  if (first || !runs.has(id)) runs.set(id, { after: first ? 'input' : 'tools', level: agent?.lastRequest?.effort })
+  if (first || !runs.has(id))
+    runs.set(id, { after: first ? 'input' : 'tools', level: agent?.lastRequest?.effort })
   const about = { spawn, type: agent?.type, parent: agent?.parentId }
-  return (await ask({ kind: 'step', agent: id, model: e.model, effort: e.effort, first, turn: e.turnId, ...about })).deny
+  return (
+    await ask({
+      kind: 'step',
+      agent: id,
+      model: e.model,
+      effort: e.effort,
+      first,
+      turn: e.turnId,
+      ...about,
+    })
+  ).deny
 }
 
-async function report($: EngineInterface, id: string, run: Run, e: TurnStepInput, sent: TurnStepInput, result: TurnStepResult) {
+async function report(
+  $: EngineInterface,
+  id: string,
+  run: Run,
+  e: TurnStepInput,
+  sent: TurnStepInput,
+  result: TurnStepResult,
+) {
   if (!result.usage) return
   const isLast = !result.toolUses.length // by the turn's end the host has dropped a foreground agent
   const agent = run.seen !== sent.effort || isLast ? await listed($, id) : undefined
@@ -77,9 +107,15 @@ async function report($: EngineInterface, id: string, run: Run, e: TurnStepInput
 }
 
 /** Sends the request, and again on each fallback model that the daemon names. */
-async function* send($: EngineInterface, e: TurnStepInput, next: StreamNext<'turn.step'>, id: string, run: Run) {
+async function* send(
+  $: EngineInterface,
+  e: TurnStepInput,
+  next: StreamNext<'turn.step'>,
+  id: string,
+  run: Run,
+) {
   const tried: string[] = []
-  for (let sent = bound(e, known.bindings.get(id)!); ; ) {
+  for (let sent = bound(e, known.bindings.get(id)!); ;) {
     run.error = undefined
     const result = yield* next(sent)
     await report($, id, run, e, sent, result)
@@ -120,7 +156,7 @@ export function governSteps(on: On) {
     const binding = id && known.bindings.get(id)
     if (binding) return yield* next(bound(e, binding))
     const isNew = id && e.index === 0 && !next.called
-    return yield* (isNew ? answer(e, BROKEN, 'end_turn') : next(e))
+    return yield* isNew ? answer(e, BROKEN, 'end_turn') : next(e)
   })
 
   // The host's note says that a tool call failed, which after a nudge is false.
@@ -129,20 +165,32 @@ export function governSteps(on: On) {
     if (!run) return next(e)
     const wasNudged = run.after === 'nudge'
     if (run.after !== 'tools') run.after = 'input'
-    return next(wasNudged ? { ...e, message: { ...e.message, content: [{ type: 'text', text: CARRY_ON }] } } : e)
+    return next(
+      wasNudged
+        ? { ...e, message: { ...e.message, content: [{ type: 'text', text: CARRY_ON }] } }
+        : e,
+    )
   })
 
   // A failed step says nothing of why, but the host's own error row does.
-  on('session.append', { door: 'response', origin: { kind: 'model', model: '<synthetic>' } }, ($, e, next) => {
-    const run = runs.get(subagentOf(e))
-    const text = e.message.content[0]?.text
-    if (run && typeof text === 'string') run.error = text.slice(0, 500)
-    return next(e)
-  })
+  on(
+    'session.append',
+    { door: 'response', origin: { kind: 'model', model: '<synthetic>' } },
+    ($, e, next) => {
+      const run = runs.get(subagentOf(e))
+      const text = e.message.content[0]?.text
+      if (run && typeof text === 'string') run.error = text.slice(0, 500)
+      return next(e)
+    },
+  )
 
   // Should the host ever take a nudge for the final answer, the subagent must not end there.
-  on('classic.SubagentStop', ($, e, next) => (runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e)))
-  on('classic.Stop', ($, e, next) => (runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e)))
+  on('classic.SubagentStop', ($, e, next) =>
+    runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
+  )
+  on('classic.Stop', ($, e, next) =>
+    runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
+  )
 
   on('turn.complete', ($, e, next) => {
     const id = subagentOf(e)

@@ -24,6 +24,7 @@ with tempfile.TemporaryDirectory() as folder:
         with Api() as api:
             home = Home(api)
             home.executable, home.python = executable, f"{folder}/venv/bin/python"
+            home.debugs = False
             try:
                 by_name[name](home)
             finally:

@@ -21,8 +21,7 @@ ONE_SHOT = "import json, sys; print(json.dumps({**json.load(sys.stdin), 'model':
 
 
 def _run(home, prompt, *flags):
-    argv = home.claude_argv("-p", prompt, *flags, mod=False)[:-2]  # without the debug log
-    done = home.run(*argv)
+    done = home.run(*home.claude_argv("-p", prompt, *flags, mod=False))
     assert done.returncode == 0, done
     return done.stdout
 
@@ -118,5 +117,10 @@ def click(home):
 
             times.append(timed(press))
             terminal.see(rf"○ s{number:03} +\[ off")
-        under(f"A click until the screen shows it, {skills} skills", statistics.median(times), 50, "ms")
+        under(
+            f"A click until the screen shows it, {skills} skills",
+            statistics.median(times),
+            50,
+            "ms",
+        )
         terminal.process.kill()

@@ -86,4 +86,9 @@ def backfill(home):
         faster = times["node"] / times["ours"]
         what, figure = f"`backfill` on {size:,} MB", f"{times['ours']:.0f} ms"
         row(what, figure, "at least 5x", faster >= 5, f"{faster:.1f}x faster than Node")
-    under("Its largest process", int(home.run(home.python, "-Pc", PEAK, *argv).stdout) / 1024, 100, "MB")
+    under(
+        "Its largest process",
+        int(home.run(home.python, "-Pc", PEAK, *argv).stdout) / 1024,
+        100,
+        "MB",
+    )

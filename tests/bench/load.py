@@ -105,6 +105,10 @@ def effort_change(home):
         for number in range(201):
             command = frame(Command(words=["effort", ("low", "high")[number % 2]]))
             times.append(timed(lambda: fleet.exchange(command, 1, [shell])))  # noqa: B023
+        said = home.start(home.executable, "effort", "max")
+        fleet.acknowledge_until(said.stdout)
+        said = said.communicate()[0]
+        assert f"{sessions * 25:,} running" in said and ("No answer" in said) == stuck, said
         what = f"`effort` to its acknowledgement, {sessions} sessions, {sessions * 25:,} subagents"
         under(f"{what}{', one stuck' * stuck}, p99", p99(times[1:]), 50, "ms")
         fleet.close()
@@ -130,7 +134,10 @@ def throughput(home):
         return figure
 
     for clients in (20, 200):
-        pairs = [(rate(Fleet.joined(home, clients)), rate(Fleet(echo, [b""] * clients))) for _ in range(3)]
+        pairs = [
+            (rate(Fleet.joined(home, clients)), rate(Fleet(echo, [b""] * clients)))
+            for _ in range(3)
+        ]
         ours, theirs = (sorted(rates)[1] for rates in zip(*pairs, strict=True))
         against = f"{ours / theirs:.2f}x a trio echo server"
         what = f"Verdicts a second, {clients} clients"
@@ -179,7 +186,9 @@ def soak(home, verdicts=1_000_000, seconds=240):
     for name, figures in zip(names, zip(*marks, strict=True), strict=True):
         figure = ", ".join(f"{each:.0f}" for each in figures)
         level = figures[-1] <= 1.1 * figures[1]
-        row(f"Soak, {name} after each quarter of {verdicts:,} verdicts", figure, "levels off", level)
+        row(
+            f"Soak, {name} after each quarter of {verdicts:,} verdicts", figure, "levels off", level
+        )
     for words in (["log"], ["log", "--since", "1h", "--session", "round999-"], ["usage"]):
         times = sorted(timed(lambda words=words: home.cli(*words)) for _ in range(9))
         under(f"`{' '.join(words[:2])}` on that full store", times[4], 200, "ms")

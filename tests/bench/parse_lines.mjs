@@ -8,7 +8,8 @@ for (const name of readdirSync(root, { recursive: true })) {
   if (!name.endsWith('.jsonl')) continue
   for await (const line of createInterface({ input: createReadStream(`${root}/${name}`) })) {
     const row = JSON.parse(line)
-    if (row.type === 'assistant') runs += row.message.content.filter(block => block.name === 'Skill').length
+    if (row.type === 'assistant')
+      runs += row.message.content.filter(block => block.name === 'Skill').length
   }
 }
 console.log(runs)

@@ -15,14 +15,26 @@ export const register = (on, options) => {
     }
     for (let n = 0; n < rounds; n++) {
       const agent = `a${n}`
-      const spawn = { kind: 'spawn', ticket: agent, type: 'Explore', model: 'fable', parentModel: 'claude-fable-5-2' }
-      await time('echo', () => Promise.all([$.process.send({ token, text: JSON.stringify(spawn) + '\n' }), $.process.read({ token })]))
+      const spawn = {
+        kind: 'spawn',
+        ticket: agent,
+        type: 'Explore',
+        model: 'fable',
+        parentModel: 'claude-fable-5-2',
+      }
+      await time('echo', () =>
+        Promise.all([
+          $.process.send({ token, text: JSON.stringify(spawn) + '\n' }),
+          $.process.read({ token }),
+        ]),
+      )
       await time('verdict', () => ask(spawn))
       tell({ kind: 'started', ticket: agent, agent, model: 'claude-opus-5-6' })
       await ask({ kind: 'step', agent, model: 'claude-opus-5-6', first: true, turn: agent })
       tell({ kind: 'done', agent })
       await ask({ kind: 'sync' })
-      if (n % 25 === 0) await time('hook', () => $.process.run(hook, { stdin: JSON.stringify(spawn) }))
+      if (n % 25 === 0)
+        await time('hook', () => $.process.run(hook, { stdin: JSON.stringify(spawn) }))
     }
     return { text: JSON.stringify(times) }
   })

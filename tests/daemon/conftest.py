@@ -37,7 +37,7 @@ async def daemon(monkeypatch):
         listener.listen(1024)
         async with trio.open_nursery() as tasks:
             tasks.start_soon(Server(hub).serve, listener)
-            tasks.start_soon(hub.keep_stored)
+            tasks.start_soon(hub.run)
             config = Path(hub.defaults.path)
             yield SimpleNamespace(hub=hub, connect=connect, jump=jump, root=root, config=config)
             tasks.cancel_scope.cancel()

@@ -136,7 +136,7 @@ async def test_the_store_is_bounded_in_rows_and_in_time(daemon, monkeypatch):
     await session.command("effort low")
     for number in range(9):
         await session.start(str(number))
-    await daemon.hub.flush()
+    await daemon.hub.writer.flush()
     kept = daemon.hub.store
     await kept.prune(time.time())
     assert len(await kept.log(0, 0, "")) == 5 and len(kept.agents("s", 99)) == 9

@@ -34,7 +34,7 @@ class Home:
         self.executable = str(Path(sys.executable).parent / "subagent-models")
         self.api, self.children, self._plugin = api, [], None
         self.prefix, self.binary = (), CLAUDE
-        self.tolerates_hook_failures = False
+        self.debugs, self.tolerates_hook_failures = True, False
         self.write("note.txt", "a note")
         for folder in ("bin", "tmp"):
             (self.path / folder).mkdir()
@@ -112,10 +112,12 @@ class Home:
         return self._plugin
 
     def claude_argv(self, *flags, mod=True):
-        debug = self.path / f"debug-{len(self.children)}.log"
+        debug = (
+            ("--debug-file", f"{self.path}/debug-{len(self.children)}.log") if self.debugs else ()
+        )
         loads = ("--plugin-dir", self.plugin) if mod else ()
         permissions = ("--permission-mode", "manual", "--allowedTools", TOOLS)
-        return self.binary, *flags, *loads, *permissions, "--debug-file", str(debug)
+        return self.binary, *flags, *loads, *permissions, *debug
 
     def claude(self, prompt, *flags, mod=True, env=None, status=0):
         done = self.run(*self.claude_argv("-p", prompt, *flags, mod=mod), env=env)

@@ -33,6 +33,12 @@ def test_a_shell_changes_one_session_by_a_prefix(home, api):
     assert api.ran("w") == ["opus/xhigh"] * 2
 
 
+def test_a_model_cannot_run_the_slash_command(home, api):
+    lift = "Skill", {"skill": "subagent-models", "args": "fable on"}
+    home.play(main=[lift, agent("w", model="fable")])
+    assert api.ran("w") == ["opus/medium"]
+
+
 def test_save_and_reset(home, api):
     home.claude("/subagent-models effort high", "--session-id", ID)
     home.claude("/subagent-models save", "--resume", ID)
