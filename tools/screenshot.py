@@ -21,13 +21,15 @@ THEMES = {"dark": ("#16181d", "#d8dae0"), "light": ("#ffffff", "#1c1e22")}
 def svg(terminal: Terminal, theme: str) -> str:
     paper, ink = THEMES[theme]
     screen = terminal.screen
-    width, height = screen.columns * CELL + 2 * MARGIN, screen.lines * LINE + 2 * MARGIN
+    lines = terminal.lines
+    rows = [y for y in range(1, screen.lines) if (lines[y - 1] + lines[y]).strip()]  # no long gaps
+    width, height = screen.columns * CELL + 2 * MARGIN, len(rows) * LINE + 2 * MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" '
         'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14">',
         f'<rect width="100%" height="100%" rx="8" fill="{paper}"/>',
     ]
-    for y in range(screen.lines):
+    for row, y in enumerate(rows):
         # One element for each character that a font may draw at another width.
         def style(x: int, y: int = y) -> tuple[str, bool, int]:
             cell = screen.buffer[y][x]
@@ -37,7 +39,7 @@ def svg(terminal: Terminal, theme: str) -> str:
             columns = list(run)
             text = "".join(screen.buffer[y][x].data for x in columns)
             fill = f"#{color}" if len(color) == 6 and color != "yellow" else ink
-            place = f'x="{MARGIN + columns[0] * CELL:.1f}" y="{MARGIN + (y + 0.8) * LINE:.0f}"'
+            place = f'x="{MARGIN + columns[0] * CELL:.1f}" y="{MARGIN + (row + 0.8) * LINE:.0f}"'
             weight = ' font-weight="bold"' * bold
             if text.strip():
                 parts.append(f'<text {place} fill="{fill}"{weight}>{escape(text)}</text>')
@@ -68,7 +70,7 @@ def main(file: str = f"{ROOT}/docs/bar.svg", theme: str = "dark", columns: str =
     api.scripts["search"] = api.scripts["plan"] = [read, hold]
     try:
         home.set("rule Explore haiku low", "maxRunning 8")
-        terminal = Terminal(home, "--model", "fable", columns=int(columns), rows=38, theme=theme)
+        terminal = Terminal(home, "--model", "fable", columns=int(columns), rows=46, theme=theme)
         terminal.say("Review the parser and find its callers")
         api.wait_for("plan", 2), api.wait_for("search", 2)
         terminal.see("Two subagents are on it")

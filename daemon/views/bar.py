@@ -82,11 +82,11 @@ def bar(screen: Screen, facts: Facts) -> list[Row]:
         setting("if off", "offAction", settings.off_action),
         setting("live", "applyToRunning", show(settings.apply_to_running)),
     ]
+    sizes = {"agents": facts.agents(), "skills": facts.skills(), "running": facts.state.running}
     buttons = [
-        Cell([opener("agents", len(facts.agents()))]),
-        Cell([opener("skills", len(facts.skills()))]),
+        Cell([opener(panel, len(listed)) for panel, listed in sizes.items()], span=2),
         Cell([link("apply", "apply to running", "apply")]),
-        Cell([opener("running", len(facts.state.running))], more),
+        Cell([], more),
     ]
     rows = [*_top(facts), Row(list(map(model, FAMILIES))), Row(menus), Row(buttons)]
     if screen.more:
