@@ -1,5 +1,6 @@
 """Moments as people and programs write them, as seconds since the epoch."""
 
+import contextlib
 import re
 from datetime import datetime
 
@@ -9,13 +10,17 @@ from .errors import Refusal, UsageError
 
 DAY = 86400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_WITH_MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _MILLISECONDS_FROM = 1e11  # in seconds the year 5138, in milliseconds 1973
 _EARLIEST = 1e8  # rules out years and day counts that were taken for epoch numbers
 
 
 def read_moment(raw: object) -> float:
-    """An ISO date (local time unless it says otherwise) or an epoch number."""
+    """An epoch number, or a date in one of the forms that cannot be misread. Local by default."""
     text = str(raw).strip().upper()
+    for spelling in _WITH_MONTH_NAMES if re.search("[A-Z]{3}", text) else ():
+        with contextlib.suppress(ValueError):
+            text = datetime.strptime(text.replace(",", ""), spelling).isoformat()
     if year_first := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
         text = "{}-{:0>2}-{:0>2}".format(*year_first.groups()) + text[year_first.end() :]
     try:

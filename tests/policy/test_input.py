@@ -126,6 +126,10 @@ def test_dates(raw):
     assert read_moment(raw) == 1796083200
 
 
+def test_dates_with_month_names():
+    assert read_moment("3 Nov 2026") == read_moment("november 3, 2026") == read_moment("2026-11-03")
+
+
 @pytest.mark.parametrize("raw", ['"01/02/2026"', "2026", "true", "null", '"2999-01-01"', "[]"])
 def test_one_bad_date_refuses_the_file(raw):
     with pytest.raises(Refusal, match="bad: "):
