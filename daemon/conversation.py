@@ -20,6 +20,7 @@ from .sessions import Member
 
 PATIENCE_SECONDS = 10
 MAX_COMMANDS = 16
+ROLL_CALL_SECONDS = 0.6  # well within what a relay waits for a verdict
 
 _decode = msgspec.msgpack.Decoder(m.Up).decode
 
@@ -76,10 +77,16 @@ class Conversation:
             except msgspec.ValidationError as error:  # perhaps from a newer client: carry on
                 self._reject(error)
             else:
+                if self._needs_every_slot_counted(message):
+                    await self._hub.roll_call.wait(ROLL_CALL_SECONDS)
                 self._handle(message)
         if progressed:
             self._reset_patience()
         return bool(data)
+
+    def _needs_every_slot_counted(self, message: m.Up) -> bool:
+        limit = self._member.session.state.policy.settings.max_running if self._member else "off"
+        return limit != "off" and isinstance(message, m.Spawn | m.Step)
 
     def _reset_patience(self) -> None:
         scope = self._nursery.cancel_scope

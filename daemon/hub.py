@@ -42,6 +42,7 @@ class Hub:
         self.writer = Writer(store, self.sessions, self.ledger)
         self.touch = self.writer.touch
         self.roll_call = RollCall(store.note("relays", list[int]) or ())
+        self.stopping = trio.Event()
         self._load = Load()
 
     async def run(self) -> None:
@@ -51,6 +52,9 @@ class Hub:
             while True:
                 await trio.sleep(POLL_SECONDS)
                 self.refresh_files()
+                for session in self.sessions.live():
+                    if session.state.running:  # the others look at their next spawn
+                        self.refresh_files(session)
 
     def load(self, count_running: bool = True) -> Load:
         load = self._load
@@ -61,9 +65,12 @@ class Hub:
         return load
 
     def note_relays(self) -> None:
-        """For the next daemon's roll call."""
+        """For the next daemon's roll call, which must include those that leave because we stop."""
+        if self.stopping.is_set():
+            return
         joins = (member.joined for member in self.sessions.members())
-        self.ledger.batch.notes["relays"] = [j.pid for j in joins if j.pid and not j.one_shot]
+        present = (joined.pid for joined in joins if joined.pid and not joined.one_shot)
+        self.ledger.batch.notes["relays"] = [*present, *self.roll_call.absent]
 
     def refresh_files(self, session: OpenSession | None = None) -> None:
         before = self.defaults.values
@@ -142,10 +149,7 @@ class Hub:
             self.waiting.pop().link.send(Update())
 
     def known_skills(self, session: OpenSession | None) -> dict[str, float]:
-        """Each with its last use. Without a session's own list, all that any session has had."""
-        last_used = self.ledger.last_used
-        names = (session and session.state.skills) or last_used
-        return views.with_last_use(names, last_used)
+        return self.ledger.dated(session.state.skills if session else set())
 
     def known_agents(self, session: OpenSession | None) -> list[str]:
         return list((session and session.offered) or self.ledger.agent_types)

@@ -5,6 +5,7 @@ import time
 from ..schemas.dates import day_of
 from ..schemas.messages import Served
 from ..schemas.records import Agent, Entry
+from .policy.names import short
 from .policy.session import counted_tokens
 from .store import MAX_ROWS, USAGE_SUMS, Batch, Store
 
@@ -17,6 +18,7 @@ class Ledger:
         self.last_used = store.names("skill")
         """Zero for a skill that has been seen but never run."""
         self.agent_types = store.names("agent")
+        self.aliases = store.note("aliases", dict[str, str]) or {}
         self._day = day_of(time.time())
         self._minute = 0
         self._tokens = store.tokens_on(self._day)
@@ -59,6 +61,24 @@ class Ledger:
     def _add(self, key: tuple[str, str, str, str], amounts: list[float]) -> None:
         sums = self.batch.usage.setdefault(key, [0] * len(USAGE_SUMS))
         sums[:] = map(sum, zip(sums, amounts, strict=True))
+
+    def saw_aliases(self, aliases: dict[str, str]) -> None:
+        if len(self.aliases) < MAX_ROWS["names"] and not aliases.items() <= self.aliases.items():
+            self.aliases = self.batch.notes["aliases"] = self.aliases | aliases
+
+    def dated(self, skills: set[str]) -> dict[str, float]:
+        """These skills, or else all that any session has had, each with its last use.
+
+        A transcript may name a skill by its folder or without its plugin. Those dates count too,
+        as taking a skill for unused is the worse mistake.
+        """
+        used = dict(self.last_used)
+        for folder, alias in self.aliases.items():
+            used[folder] = used[alias] = max(used.get(folder, 0), used.get(alias, 0))
+        return {
+            name: max(used.get(name, 0), 0 if short(name) in skills else used.get(short(name), 0))
+            for name in skills or self.last_used
+        }
 
     def saw(self, kind: str, name: str, used: float = 0) -> None:
         known = self.last_used if kind == "skill" else self.agent_types

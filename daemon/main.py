@@ -97,7 +97,7 @@ async def _live() -> int:
     await _take(lock)
     with (
         trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals,
-        contextlib.closing(Store(paths.state_file("state.db"))) as store,
+        contextlib.closing(Store(paths.store_file())) as store,
         _listen() as listener,
     ):
         hub = Hub(store)
@@ -119,12 +119,9 @@ async def _live() -> int:
             nursery.start_soon(systemd.feed_watchdog)
             _log.info("ready", version=VERSION, pid=os.getpid(), socket=listener.getsockname())
             systemd.notify("READY=1")
-            await server.stopping.wait()
+            await hub.stopping.wait()
             systemd.notify("STOPPING=1")
-            hub.note_relays()
-            relays = hub.ledger.batch.notes["relays"]
             nursery.cancel_scope.cancel()
-        hub.ledger.batch.notes["relays"] = relays
         await hub.writer.flush()
     _log.info("stopped", replaced=server.replaced)
     return EXIT_REPLACED if server.replaced else 0

@@ -10,7 +10,6 @@ from ..schemas.values import MAX_ITEMS
 from .hub import Hub, config_rows
 from .link import Link
 from .policy.models import Models
-from .policy.names import resolve_skill
 from .sessions import Member, OpenSession, carry_over
 from .views.screen import Screen
 from .wording import describe_gauge
@@ -103,8 +102,9 @@ def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
             session.offered.add(query.type)
             hub.ledger.saw("agent", query.type)
         case m.Skill(runs=True) if verdict.deny is None:
-            name = resolve_skill(query.name, query.plugin, state.skills)
-            hub.ledger.saw("skill", name, time.time())
+            hub.ledger.saw("skill", state.skill_name(query), time.time())
+        case m.Listing():
+            hub.ledger.saw_aliases(state.aliases)
         case _:
             pass
     hub.touch(session)

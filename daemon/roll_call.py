@@ -1,4 +1,4 @@
-"""After a restart, a change must wait for the last daemon's relays, or they would miss it."""
+"""After a restart, changes and slots wait for the last daemon's relays to come back."""
 
 import os
 from collections.abc import Iterable
@@ -19,9 +19,13 @@ class RollCall:
         if not self._absent:
             self._complete.set()
 
-    async def wait(self) -> None:
-        if self._absent:
-            with trio.move_on_at(self._deadline):
+    @property
+    def absent(self) -> set[int]:
+        return self._absent if trio.current_time() < self._deadline else set()
+
+    async def wait(self, most: float = REJOIN_SECONDS) -> None:
+        if self.absent:
+            with trio.move_on_at(min(self._deadline, trio.current_time() + most)):
                 await self._complete.wait()
 
 

@@ -25,7 +25,6 @@ class Server:
         self._conversations: dict[Conversation, None] = {}
         """Oldest first."""
         self._code = files.stamp(__file__)
-        self.stopping = trio.Event()
         self.replaced = False
 
     async def serve(self, listener: socket.socket) -> None:
@@ -78,13 +77,13 @@ class Server:
         if _release(client_version) > _release(VERSION) or files.stamp(__file__) != self._code:
             self.replaced = True
             self.say_goodbye()
-        return self.stopping.is_set()
+        return self._hub.stopping.is_set()
 
     def say_goodbye(self) -> None:
         for conversation in self._conversations:
             conversation.link.send(Goodbye(self.replaced))
             conversation.link.close()
-        self.stopping.set()
+        self._hub.stopping.set()
 
 
 def _release(version: str) -> list[int]:

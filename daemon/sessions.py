@@ -113,6 +113,7 @@ def carry_over(old: OpenSession, new: OpenSession) -> None:
     """Background subagents live on through /clear and /resume, under the new session's id."""
     new.offered |= old.offered
     new.state.skills, new.state.windows = old.state.skills, old.state.windows
+    new.state.aliases = old.state.aliases
     new.state.tickets |= old.state.tickets
     new.state.agents |= {id: old.state.agents[id] for id in old.state.running}
     new.state.running |= old.state.running

@@ -18,7 +18,7 @@ class Memory:
         self.spawned = 0
         self.load: m.Load | None = None
         self.standing: dict[type, Message] = {}
-        """The latest of each report that states a fact, not an event."""
+        """The latest of each message that states a fact, not an event."""
         self.unreported: deque[Message] = deque(maxlen=MAX_UNREPORTED)
         self._bindings = {binding.id: binding for binding in joined.bindings}
         self._running = set(joined.running)
@@ -37,7 +37,7 @@ class Memory:
             self._running.discard(message.agent)
         elif isinstance(message, m.Offer):
             self._offered.add(message.type)
-        elif isinstance(message, m.Catalog | m.Plan | m.Viewing):
+        elif isinstance(message, m.Catalog | m.Plan | m.Viewing | m.Listing):
             self.standing[type(message)] = message
         elif isinstance(message, m.Join):  # the same process, under a new session id
             self.joined = replace(message, policy=self.joined.policy)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ..client.plugin import build, refresh_plugin
+from ..machine import definitions
 from ..schemas import messages as m
 from ..schemas.errors import Refusal
 from ..schemas.views import Button, View
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 VERDICT_SECONDS = 1.2
 COMMAND_SECONDS = 6
 SEEK_SECONDS = 0.02
-IDLE_SEEK_SECONDS = 0.25
+IDLE_SEEK_SECONDS = 0.1
 
 _decode = msgspec.json.Decoder(m.Up).decode
 _encode = msgspec.json.Encoder().encode
@@ -82,7 +83,7 @@ class Relay:
             return
         if isinstance(message, m.Spawn) and not message.fork:
             cwd = self._memory.joined.cwd
-            message.definition = host.definition(message.type, message.provider, cwd)
+            message.definition = definitions.find(message.type, message.provider, cwd, host.flags())
         if isinstance(message, Query):
             patience = COMMAND_SECONDS if isinstance(message, Command) else VERDICT_SECONDS
             self._asked[message.id] = message, time.monotonic() + patience
@@ -176,6 +177,8 @@ class Relay:
         for report in memory.standing.values():
             if isinstance(report, m.Report):
                 self._stand_in.take(report)
+            elif isinstance(report, m.Listing):
+                self._stand_in.answer(report)
         self._show_outage(m.Update(policy=self._stand_in.policy, teammate=memory.joined.teammate))
         self._release_held()
 

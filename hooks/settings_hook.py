@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ..client.connection import connect
+from ..machine import definitions
 from ..schemas import messages as m
 from ..schemas.errors import Refusal
 from ..schemas.values import FAMILIES
@@ -41,7 +42,7 @@ def _decide(event: Event, ask: Ask) -> dict[str, object]:
         return _deny(verdict.deny) if verdict.deny else {}
 
     type = given.get("subagent_type") or "general-purpose"
-    definition = host.definition(type, None, event.cwd)
+    definition = definitions.find(type, None, event.cwd)
     spawn = m.Spawn(ticket, type, event.model, "engine", definition, given.get("model"))
     spawn.effort, spawn.fork = given.get("effort"), type == "fork"
     (verdict,) = ask([spawn])

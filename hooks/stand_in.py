@@ -4,16 +4,19 @@ import time
 
 from ..daemon.policy.layers import stack
 from ..daemon.policy.session import Session
-from ..machine.saved import ProjectFile, read_defaults
+from ..machine.saved import ProjectFile, read_defaults, read_own_values
 from ..schemas import messages as m
-from ..schemas.records import Environment
+from ..schemas.records import Environment, Policy
+
+
+def _saved_policy(joined: m.Join) -> Policy:
+    own = read_own_values(joined.session, joined.previous)
+    return stack(read_defaults().values, own, ProjectFile(joined.cwd).values)[0]
 
 
 class StandIn:
     def __init__(self, joined: m.Join, spawned: int = 0, load: m.Load | None = None) -> None:
-        self.policy = (
-            joined.policy or stack(read_defaults().values, {}, ProjectFile(joined.cwd).values)[0]
-        )
+        self.policy = joined.policy or _saved_policy(joined)
         self._load = load or m.Load()
         self._state = Session(self.policy, joined.environment or Environment())
         for binding in joined.bindings:

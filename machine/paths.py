@@ -31,6 +31,10 @@ def state_file(name: str) -> str:
     return f"{state_dir()}/{name}"
 
 
+def store_file() -> str:
+    return state_file("state.db")
+
+
 def data_dir() -> str:
     return f"{xdg('XDG_DATA_HOME', '.local/share')}/{NAME}"
 

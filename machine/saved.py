@@ -1,10 +1,14 @@
 """The settings on disk: the user's defaults and a project's restrictions."""
 
 import os
+from contextlib import closing, suppress
 from typing import NamedTuple
+
+from msgspec import json
 
 from ..schemas import config
 from ..schemas.errors import Refusal
+from ..schemas.settings import BUILT_IN
 from ..schemas.values import Values
 from . import files, paths
 
@@ -37,6 +41,22 @@ def read_defaults() -> Saved:
         return Saved((_read(last_good) if os.path.exists(last_good) else saved).values, problems)
     except Refusal:
         return Saved(saved.values, problems)
+
+
+def read_own_values(*sessions: str | None) -> Values:
+    """What the first stored of these sessions has set, for when the daemon cannot say."""
+    import sqlite3
+    from urllib.parse import quote
+
+    read_only = f"file:{quote(os.fsencode(paths.store_file()))}?mode=ro"
+    with (
+        suppress(sqlite3.Error, ValueError),
+        closing(sqlite3.connect(read_only, 0.2, uri=True)) as db,
+    ):
+        for session in sessions:
+            for (own,) in db.execute("SELECT own FROM sessions WHERE id = ?", (session,)):
+                return {k: v for k, v in json.decode(own, type=Values).items() if k in BUILT_IN}
+    return {}
 
 
 class ProjectFile:

@@ -100,6 +100,8 @@ class Skill(Query):
     plugin: str | None = None
     runs: bool = False
     """Its text is about to be used, so this counts as a use."""
+    title: str | None = None
+    """The name in its frontmatter."""
 
 
 class Listing(Query):

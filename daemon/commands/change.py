@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from ...schemas.errors import Refusal, UsageError
+from ...schemas.errors import Refusal, UsageError, nearest
 from ...schemas.settings import BUILT_IN, named
 from ...schemas.text import count, shorten
-from ...schemas.values import EFFORTS, Values, pick, show
+from ...schemas.values import EFFORTS, FAMILIES, Value, Values, pick, show
 from ..policy.layers import check_change, values_of
 from ..sessions import OpenSession
 from ..wording import describe_changes
@@ -16,6 +16,13 @@ from .context import Context
 
 Edit = Callable[[Values], Values]
 """From the values in a scope to those that should change. It runs under the lock."""
+
+_WHEN_OFF = {
+    "pin": "but a pin holds all the same",
+    "rules": "so these subagents run on the default model",
+    "fallback": "so it is passed over",
+    "overBudget": "so spawns past a budget are refused",
+}
 
 
 @asynccontextmanager
@@ -42,6 +49,7 @@ async def change(context: Context, edit: Edit, headline: str = "") -> None:
         retuned = _announce(context, before, before | changes, session)
     said = "; ".join(f"{name} is {shorten(show(value), 200)}" for name, value in changes.items())
     context.page.line(f"{headline or said} {'in this session' if session else 'by default'}.")
+    _note_models(context, before, changes)
     _note_overrides(context, changes)
     await _conclude(context, retuned)
 
@@ -58,6 +66,23 @@ def _announce(context: Context, before: Values, after: Values, session: OpenSess
         hub.record_change(text, context.by, session)
     sessions = [session] if session else list(hub.sessions.open.values())
     return hub.publish(sessions, text and f"{text} (from {context.by})", context.link)
+
+
+def _models_in(value: Value) -> list[str]:
+    words = " ".join(value.values()) if isinstance(value, dict) else show(value).replace(",", "")
+    return [word for word in words.split() if word not in (*EFFORTS, "off", "none", "deny")]
+
+
+def _note_models(context: Context, before: Values, changes: Values) -> None:
+    """Says so when a newly named model will not do what it seems to."""
+    for name in changes.keys() & _WHEN_OFF.keys():
+        old = _models_in(before[name])
+        for model in dict.fromkeys(new for new in _models_in(changes[name]) if new not in old):
+            if model.partition("[")[0] not in FAMILIES and "claude-" not in model:
+                guess = nearest(model, FAMILIES)
+                context.page.line(f"{model} is sent as it stands, as a full id.{guess}", "yellow")
+            if not context.here().state.models.allows(model):
+                context.page.line(f"{model} is off, {_WHEN_OFF[name]}.", "yellow")
 
 
 def _note_overrides(context: Context, changes: Values) -> None:
@@ -149,7 +174,9 @@ async def save(context: Context) -> None:
             await _save_own(context, session, {})
         finally:
             retuned = _announce(context, before, before | own, None)
-    context.page.line(f"Saved as the defaults: {', '.join(own)}.")
+    context.page.line(
+        f"Saved as the defaults: {describe_changes(before, before | own) or 'no change'}."
+    )
     await _conclude(context, retuned)
 
 

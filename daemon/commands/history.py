@@ -105,8 +105,12 @@ async def usage(context: Context) -> None:
     totals = [Total(*row) for row in await context.hub.store.usage(by, day_of(since or 0))]
     if by != "day":
         totals.sort(key=lambda total: -total.tokens)
+    day = None if since is None else day_of(since)
     if "json" in context.invocation.options:
-        return context.page.block(msgspec.json.encode({"by": by, "totals": totals}).decode())
+        document = {"by": by, "since": day, "totals": totals}
+        return context.page.block(msgspec.json.encode(document).decode())
+    if day:
+        context.page.line(f"Since the start of {day}: usage is kept by the day.", "dim")
     if not totals:
         return context.page.line("No subagent request is recorded.")
     most = max(1, *(total.tokens for total in totals))

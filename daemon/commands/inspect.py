@@ -5,6 +5,7 @@ import time
 
 import msgspec
 
+from ...machine import definitions
 from ...schemas import VERSION
 from ...schemas.dates import age
 from ...schemas.messages import Definition, Spawn
@@ -173,13 +174,16 @@ async def explain(context: Context) -> None:
     state = session.state
     model, parent, effort = option("model"), option("parent"), option("effort")
     fork = "fork" in context.invocation.options
+    type = "fork" if fork else read_name(option("type") or "general-purpose")
+    definition = definitions.find(type, None, session.cwd) or Definition()
+    is_known = parent or definition.model not in (None, "inherit")
     spawn = Spawn(
         "",
-        "fork" if fork else read_name(option("type") or "general-purpose"),
+        type,
         read_model(parent) if parent else "",
-        definition=Definition() if parent else None,
+        definition=definition if is_known else None,
         model=read_model(model, ["inherit"]) if model else None,
-        effort=pick(effort, LEVELS, "an effort") if effort else None,
+        effort=pick(effort, LEVELS, "an effort") if effort else definition.effort,
         fork=fork,
     )
     if fork and not parent:  # any allowed model tells the same story

@@ -8,7 +8,6 @@ from ...schemas.errors import Refusal, UsageError, nearest
 from ...schemas.settings import Settings, named
 from ...schemas.text import count
 from ...schemas.values import (
-    EFFORTS,
     Values,
     pick,
     read_days,
@@ -127,9 +126,6 @@ async def rule(context: Context) -> None:
         return {"rules": kept | ({pattern: new} if new else {})}
 
     await change(context, edit, f"The rule for {pattern} is {new or 'removed'}")
-    model = new and new.split()[0]
-    if model and model not in EFFORTS and not context.here().state.models.allows(model):
-        context.page.line(f"{model} is off, so these subagents run on the default model.")
 
 
 async def rules(context: Context) -> None:

@@ -34,7 +34,7 @@ def admit(
     if settings.paused:
         return Denial(REFUSALS["paused"], because(policy, "paused", "paused"))
     if spawn.resume:
-        choice = Choice(None, model_rules.AS_ASKED)
+        choice = refuse_type(models, spawn.type) or Choice(None, model_rules.AS_ASKED)
     else:
         choice = refuse_type(models, spawn.type) or _choose(models, spawn, parent, load)
 

@@ -27,9 +27,11 @@ def bind(
     if not spawn.fork:
         binding.role = spawn.type
         binding.moved = models.as_sent(choice, asked) != asked
-        if spawn.effort_replaced:  # the host no longer knows what `inherit` would mean
-            defined = spawn.definition and spawn.definition.effort
-            binding.asked_effort = spawn.effort or defined or spawn.parent_effort
+        # Where we set the effort of this call or the parent's, the host has lost what was asked.
+        defined = spawn.definition and spawn.definition.effort
+        inherited = parent and parent.asked_effort
+        if spawn.effort_replaced or (inherited and spawn.definition):
+            binding.asked_effort = spawn.effort or defined or inherited or spawn.parent_effort
     elif parent:
         binding.role = parent.role
         binding.asked_effort, binding.own_effort = parent.asked_effort, parent.own_effort

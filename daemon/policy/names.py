@@ -9,6 +9,9 @@ from ...schemas.values import EFFORTS
 
 IsOff = Callable[[str], bool]
 
+# How an entry of the host's skill listing starts. Its description may run over several lines.
+_ENTRY = re.compile(r"^- (\S+?)(?: \(([^\n)]+)\))?(?:: |$)", re.MULTILINE)
+
 
 def short(name: str) -> str:
     return name.rpartition(":")[2]
@@ -62,11 +65,20 @@ def resolve_skill(spelled: str, plugin: str | None, known: Collection[str]) -> s
     return matches[0] if len(matches) == 1 else name
 
 
+def aliases_in(listing: str) -> dict[str, str]:
+    """A skill whose frontmatter gives it another name than its folder answers to both."""
+    return {name: alias for name, alias in _ENTRY.findall(listing) if alias}
+
+
 def without_off_skills(listing: str, is_off: IsOff) -> str:
-    """Each entry is `- name` or `- name: description`, which may run over several lines."""
-    entries = re.split(r"\n(?=- \S+(?:: |\n|$))", listing)
-    named = ((re.match(r"- (\S+?)(?:: |\n|$)", entry), entry) for entry in entries)
-    return "\n".join(entry for name, entry in named if not (name and is_off(name[1])))
+    entries = list(_ENTRY.finditer(listing))
+    ends = [entry.start() for entry in entries] + [len(listing)]
+    kept = (
+        listing[entry.start() : end]
+        for entry, end in zip(entries, ends[1:], strict=True)
+        if not any(map(is_off, filter(None, entry.groups())))
+    )
+    return listing[: ends[0]] + "".join(kept)
 
 
 def rule_for(role: str, rules: dict[str, str], *, effort: bool) -> tuple[str, str] | None:

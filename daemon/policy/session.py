@@ -27,6 +27,8 @@ class Session:
         self.spawned = 0
         self.windows: list[m.Window] = []
         self.skills: set[str] = set()
+        self.aliases: dict[str, str] = {}
+        """From a skill's folder name to the name that users see, where they differ."""
         self.journal: list[Entry] = []
         self.changed: set[str] = set()
 
@@ -61,6 +63,7 @@ class Session:
             case m.Skill():
                 verdict = self._skill(query)
             case m.Listing():
+                self.aliases |= names.aliases_in(query.text)
                 is_off = names.off_skills(self.policy.settings.disabled_skills)
                 verdict = m.Verdict(text=names.without_off_skills(query.text, is_off))
             case m.Sync():
@@ -227,9 +230,17 @@ class Session:
         self.journal.append(bindings.entry_for(self.models, binding, "fallback"))
         return m.Verdict(binding=binding)
 
+    def skill_name(self, skill: m.Skill) -> str:
+        """The name that users see, however the skill was reached."""
+        name = names.resolve_skill(skill.name, skill.plugin, {*self.skills, *self.aliases})
+        if skill.title and (title := names.resolve_skill(skill.title, skill.plugin, ())) != name:
+            self.aliases[name] = title
+        return self.aliases.get(name, name)
+
     def _skill(self, skill: m.Skill) -> m.Verdict:
-        name = names.resolve_skill(skill.name, skill.plugin, self.skills)
-        if not names.off_skills(self.policy.settings.disabled_skills)(name):
+        name = self.skill_name(skill)
+        spellings = [name, *(folder for folder, alias in self.aliases.items() if alias == name)]
+        if not any(map(names.off_skills(self.policy.settings.disabled_skills), spellings)):
             return m.Verdict()
         message = f"The user has turned off the skill {name}, so it did not run. Go on without it."
         reason = because(self.policy, "disabledSkills", f"{name} is off")

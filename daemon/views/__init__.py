@@ -2,11 +2,11 @@
 
 from ...schemas.views import View
 from .bar import bar, pill, read_only
-from .lists import agents_panel, skills_panel, with_last_use
+from .lists import agents_panel, skills_panel
 from .running import running_panel
 from .screen import Facts, Screen
 
-__all__ = ["View", "draw", "with_last_use"]
+__all__ = ["View", "draw"]
 
 _PANELS = {"agents": agents_panel, "skills": skills_panel, "running": running_panel}
 

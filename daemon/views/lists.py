@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ...schemas.dates import DAY
 from ...schemas.text import safe, width
 from ...schemas.views import Button, Cell, Item, Label, Panel, Row
-from ..policy.names import IsOff, off_agents, off_skills, short
+from ..policy.names import IsOff, off_agents, off_skills
 from ..wording import describe_use
 from .parts import dot, link, menu, name_label, switch
 from .screen import MOST_INLINE, PAGE, Facts, Screen
@@ -15,16 +15,6 @@ _AROUND_NAME = len("● ") + len(" [ off ]")
 _AGE = len(" never")
 
 Groups = dict[str, list[str]]
-
-
-def with_last_use(names: Collection[str], last_used: dict[str, float]) -> dict[str, float]:
-    """A transcript may name a plugin's skill without its plugin, and that date counts too."""
-
-    def used(name: str) -> float:
-        bare = short(name)
-        return max(last_used.get(name, 0), 0 if bare in names else last_used.get(bare, 0))
-
-    return {name: used(name) for name in names}
 
 
 def unused(skills: dict[str, float], days: int, now: float) -> list[str]:

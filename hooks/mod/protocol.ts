@@ -198,6 +198,7 @@ export type Skill = {
   name: string
   plugin?: string
   runs?: boolean
+  title?: string
   id?: number
 }
 

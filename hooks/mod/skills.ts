@@ -1,9 +1,11 @@
 // Stops a turned-off skill at each door, before any of it runs.
 import type { EngineInterface, On } from 'claude-code'
 import { BROKEN, known, NAME } from './known'
+import type { Skill } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
 
 let skills: string[] = []
+let listing = ''
 let builtIn: string[] | undefined
 
 export async function reportSkills($: EngineInterface) {
@@ -25,8 +27,8 @@ export async function reportSkills($: EngineInterface) {
 /** Without a policy, nothing is known to be on. */
 const mayBeOff = () => known.policy?.settings.disabledSkills.length !== 0
 
-async function refusal(name: string, plugin?: string, runs?: boolean) {
-  return (await ask({ kind: 'skill', name, plugin, runs })).deny
+async function refusal(name: string, more?: Partial<Skill>) {
+  return (await ask({ kind: 'skill', name, ...more })).deny
 }
 
 export function governSkills(on: On) {
@@ -52,13 +54,17 @@ export function governSkills(on: On) {
   }).catch(($, e, next) => (next.called ? next(e) : { block: BROKEN }))
 
   on('skill.prompt', async ($, e, next) => {
-    const text = await refusal(e.skill, e.pluginName, true)
+    const title = typeof e.frontmatter.name === 'string' ? e.frontmatter.name : undefined
+    const text = await refusal(e.skill, { plugin: e.pluginName, title, runs: true })
     return text ? { text } : next(e)
   }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { text: BROKEN }))
 
   on('prompt.attachment', { type: 'skill_listing' }, async ($, e, next) => {
     await firstUpdate
-    if (!known.policy?.settings.hideOffSkills) return next(e)
-    return next({ ...e, text: (await ask({ kind: 'listing', text: e.text })).text ?? e.text })
-  })
+    const hides = known.policy?.settings.hideOffSkills
+    if (!hides && e.text === listing) return next(e)
+    listing = e.text // it alone tells which skills have two names
+    const { text = e.text } = await ask({ kind: 'listing', text: e.text })
+    return next(hides ? { ...e, text } : e)
+  }).catch(($, e, next) => next(e))
 }

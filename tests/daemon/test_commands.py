@@ -152,3 +152,35 @@ async def test_a_broken_project_file_keeps_its_last_rules_and_says_so(daemon):
     file.write_text("maxEffort = \n")
     assert (await session.start("a")).binding.effort == "low"
     assert "subagent-models.toml: line 1" in await session.command("status")
+
+
+async def test_a_projects_new_ceiling_reaches_running_subagents(daemon, mock_clock):
+    session = await daemon.connect("s", cwd=str(daemon.root))
+    await session.start("a")
+    (daemon.root / ".claude").mkdir()
+    (daemon.root / ".claude/subagent-models.toml").write_text('maxEffort = "low"')
+    await daemon.jump(2)
+    assert (await session.receive()).bindings[0].effort == "low"
+
+
+async def test_a_shell_never_takes_a_skill_for_unused_that_ran_under_another_name(daemon):
+    session, shell, old = await daemon.connect("s"), await daemon.connect(), time.time() - 40 * DAY
+    await session.ask(m.Listing("- folder (title): about"))
+    await shell.ask(Seed({"kit:tdd": old, "folder": old, "tdd": time.time(), "title": time.time()}))
+    assert "No skill" in await shell.command("skills off-unused")
+
+
+async def test_explain_reads_the_definition(daemon):
+    (agents := daemon.root / ".claude/agents").mkdir(parents=True)
+    (agents / "a.md").write_text("---\r\nname: cheap\r\nmodel: 'haiku'  # why\r\n---\r\n")
+    shell = await daemon.connect()
+    assert "Runs on haiku" in await shell.command("explain --type cheap --parent fable")
+
+
+async def test_models_that_will_not_do_what_they_seem_to_get_a_word(daemon):
+    shell = await daemon.connect()
+    assert "sonnet is off, so it is passed over" in await shell.command("fallback sonnet,haiku")
+    assert "as a full id. Did you mean opus?" in await shell.command("pin opus-4.5")
+    assert (
+        await shell.command("rule Plan haiku low") == "The rule for Plan is haiku low by default."
+    )

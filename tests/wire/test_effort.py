@@ -93,6 +93,11 @@ def test_switching_to_inherit_gives_back_what_was_asked(home, api):
     assert efforts(api) == ["medium", "xhigh"]
 
 
+def test_inherit_reaches_past_a_parent_whose_effort_we_had_set(home, api):
+    home.play("--effort", "max", main=[agent("w")], w=[home.then(agent("child"), "effort inherit")])
+    assert efforts(api) + efforts(api, "child") == ["medium", "max", "max"]
+
+
 def test_without_apply_to_running_a_subagent_keeps_its_effort_until_apply(home, api):
     home.set("applyToRunning off")
     main = [agent("w"), resume("again")]

@@ -66,6 +66,13 @@ def test_a_session_is_governed_when_no_daemon_can_start(home, api):
     assert api.ran("w") == ["opus/medium"]
 
 
+def test_a_session_resumed_under_a_frozen_daemon_has_its_own_values(home, api):
+    home.claude("/subagent-models haiku off")
+    os.kill(home.daemon_pid(), signal.SIGSTOP)
+    home.play("--continue", main=[agent("w", model="haiku")])
+    assert api.ran("w") == ["opus/medium"]
+
+
 def test_a_dead_relay_comes_back_with_its_bindings(home, api):
     home.set("applyToRunning off")
 

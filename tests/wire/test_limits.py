@@ -55,10 +55,14 @@ def test_slots_are_shared_by_sessions_and_come_back_from_a_dead_one(home, api):
         until(lambda: len(home.status()["sessions"]) == 1)
         return agent("outer")
 
-    home.play(main=[agent("refused"), skill("dig"), kill_other], outer=[agent("refused")])
+    restarted = home.then(agent("refused"), "stop")
+    home.play(
+        main=[agent("refused"), skill("dig"), restarted, restarted, kill_other],
+        outer=[agent("refused")],
+    )
     released.set()
     assert not api.of("refused")
-    assert len(refusals(api)) == 2 and len(refusals(api, "outer")) == 1
+    assert len(refusals(api)) == 4 and len(refusals(api, "outer")) == 1
 
 
 def test_max_spawns_counts_every_path_but_not_resumes(home, api):

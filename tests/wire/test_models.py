@@ -1,9 +1,12 @@
 """Which model a subagent's requests name, on each path by which one can start."""
 
+import json
+
 import pytest
 
-from rig import READ, Fail, agent, resume, skill, workflow
+from rig import CLAUDE, READ, Fail, agent, resume, skill, workflow
 
+UNREADABLE = ">-\n  {}"  # YAML that only the host reads, so the model is known only at a step
 FORKS = {"CLAUDE_CODE_FORK_SUBAGENT": "1"}
 
 
@@ -36,8 +39,8 @@ def test_a_dear_parent_is_not_inherited_and_is_itself_left_alone(home, api, acti
 
 def test_definitions_that_only_the_host_can_read(home, api):
     flags = home.define_plugin("kit")
-    home.define_agent("dear", root="kit", model="sonnet")
-    home.define_agent("cheap", root="kit", model="haiku")
+    home.define_agent("dear", root="kit", model=UNREADABLE.format("sonnet"))
+    home.define_agent("cheap", root="kit", model=UNREADABLE.format("haiku"))
     main = [[agent("dear", "kit:dear"), agent("cheap", "kit:cheap")]]
     home.play(*flags, "--model", "fable", main=main, dear=[READ])
     assert api.ran("dear") == ["opus/medium"] * 2
@@ -108,7 +111,7 @@ def test_a_fork_of_the_main_conversation_keeps_its_model_and_effort(home, api):
 def test_a_subagents_fork_takes_its_binding_not_what_it_asked_for(home, api):
     home.set("rule kit:dear low")
     flags = home.define_plugin("kit")
-    home.define_agent("dear", root="kit", model="fable", effort="max")
+    home.define_agent("dear", root="kit", model=UNREADABLE.format("fable"), effort="max")
     home.play(*flags, env=FORKS, main=[agent("parent", "kit:dear")], parent=[agent("fork", "fork")])
     assert api.ran("fork") == ["opus/low"]
 
@@ -138,7 +141,7 @@ def test_the_hosts_own_fallback_is_not_undone(home, api):
 def test_compaction_stays_on_the_binding(home, api, type):
     home.set("effort low")
     flags = home.define_plugin("kit")
-    home.define_agent("dear", root="kit", model="sonnet")
+    home.define_agent("dear", root="kit", model=UNREADABLE.format("sonnet"))
     summaries = []
 
     def fill_up(request):
@@ -154,10 +157,34 @@ def test_compaction_stays_on_the_binding(home, api, type):
     assert api.ran("after") == ["opus/low"]
 
 
-def test_a_web_search_stays_off_the_parents_model(home, api):
+@pytest.mark.parametrize("source", ["built-in", "user", "flag", "inline", "installed"])
+def test_a_web_search_stays_off_the_parents_model(home, api, source):
+    flags = home.define_plugin("kit")
+    root = str(home.path / ".claude") if source == "user" else "kit"
+    home.define_agent("plain", root=root)
+    home.define_agent("cheap", root=root, model="haiku")
+    if source == "installed":
+        listed = {
+            "name": "m",
+            "owner": {"name": "m"},
+            "plugins": [{"name": "kit", "source": "./kit"}],
+        }
+        home.write(".claude-plugin/marketplace.json", json.dumps(listed))
+        home.run(CLAUDE, "plugin", "marketplace", "add", home.project)
+        home.run(CLAUDE, "plugin", "install", "kit@m")
+        flags = ()
+    elif source == "flag":
+        plain = {"description": "d", "prompt": "p"}
+        flags = "--agents", json.dumps({"plain": plain, "cheap": plain | {"model": "haiku"}})
+    prefix = "" if source in ("user", "flag") else "kit:"
+    main = [
+        agent("w", None if source == "built-in" else f"{prefix}plain"),
+        agent("cheap", f"{prefix}cheap"),
+    ]
     search = [("ToolSearch", {"query": "select:WebSearch"}), ("WebSearch", {"query": "[[search]]"})]
-    home.play("--model", "fable", main=[agent("w")], w=search)
+    home.play(*flags, "--model", "fable", main=main, w=search)
     assert [request.family for request in api.of("search")] == ["opus"]
+    assert api.ran("cheap") == ["haiku/medium"]
 
 
 def test_pinning(home, api):

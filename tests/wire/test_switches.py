@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import READ, agent, skill, workflow
+from rig import READ, agent, resume, skill, workflow
 
 
 def test_a_turned_off_type_leaves_the_listing_and_is_refused_everywhere(home, api):
@@ -53,6 +53,24 @@ def test_a_turned_off_forked_skill_starts_no_agent(home, api):
     home.play(main=[skill("dig")])
     assert "turned off" in home.claude("/dig")
     assert not api.of("forked")
+
+
+@pytest.mark.parametrize("switched", ["folder", "title"])
+def test_a_skill_with_two_names_is_off_under_both(home, api, switched):
+    text = "---\nname: title\ndescription: TWO NAMES\ncontext: fork\n---\n[[forked]]"
+    home.write(".claude/skills/folder/SKILL.md", text)
+    home.play(main=[skill("folder")])
+    assert ["title", "on", "now"] in [line.split() for line in home.cli("skills").splitlines()]
+    home.set(f"skill {switched} off", "hideOffSkills on")
+    home.play(main=[skill("folder"), skill("title")])
+    assert len(api.of("forked")) == 1 and "TWO NAMES" not in api.requests[-1].text
+
+
+def test_a_turned_off_type_is_not_resumed(home, api):
+    home.play(
+        main=[agent("w", "claude"), lambda r: (home.set("agent claude off"), resume("no")(r))[1]]
+    )
+    assert not api.of("no") and "is turned off" in api.of("main")[-1].results[-1]
 
 
 def test_one_skill_comes_back_from_under_a_short_name(home, api):
