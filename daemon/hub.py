@@ -118,7 +118,7 @@ class Hub:
             hidden_agents=list(
                 filter(off_agents(policy.settings.disabled_agents), session.offered)
             ),
-            config_rows=rows,
+            config_rows=rows if member.joined.draws else None,
             bindings=bindings,
             view=self.new_view(member),
             spawned=session.state.spawned,

@@ -38,7 +38,8 @@ class Ledger:
     def record(self, entry: Entry, session: str | None = None) -> None:
         entry.time = entry.time or time.time()
         entry.session = entry.session or session
-        self.batch.entries.append(entry)
+        if len(self.batch.entries) < MAX_UNSTORED:  # only a disk that hangs lets it get that far
+            self.batch.entries.append(entry)
 
     def tokens_today(self, now: float) -> int:
         if now // 60 != self._minute:

@@ -1,6 +1,7 @@
 """The daemon's life: take the lock, listen, serve until told to stop, store what is left."""
 
 import contextlib
+import gc
 import os
 import resource
 import signal
@@ -118,6 +119,7 @@ async def _live() -> int:
             nursery.start_soon(obey_signals)
             nursery.start_soon(systemd.feed_watchdog)
             _log.info("ready", version=VERSION, pid=os.getpid(), socket=listener.getsockname())
+            gc.freeze()  # or a full collection would walk every imported module mid-verdict
             systemd.notify("READY=1")
             await hub.stopping.wait()
             systemd.notify("STOPPING=1")

@@ -23,6 +23,7 @@ LOG_DAYS = 30
 USAGE_DAYS = 400
 MAX_ROWS = {"sessions": 10_000, "agents": 50_000, "log": 100_000, "usage": 50_000, "names": 20_000}
 PAGE = 2000
+_MAX_PARAMETERS = 999  # what every SQLite takes
 
 _SCHEMA = f"""
 BEGIN;
@@ -119,7 +120,7 @@ class Store:
         _log.error("corrupt store set aside", path=self.set_aside)
 
     def _connect(self) -> None:
-        self._db = sqlite3.connect(self._path, check_same_thread=False)
+        self._db = sqlite3.connect(self._path, check_same_thread=False, cached_statements=8)
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         if self._db.execute("PRAGMA user_version").fetchone() == (0,):
@@ -171,7 +172,7 @@ class Store:
 
     def agents(self, session: str, most: int) -> list[Agent]:
         """Oldest first."""
-        sql = "SELECT data FROM agents WHERE session = ? ORDER BY time DESC LIMIT ?"
+        sql = "SELECT data FROM agents WHERE session = ? ORDER BY rowid DESC LIMIT ?"
         return [_decode_agent(data) for (data,) in reversed(self._read(sql, session, most))]
 
     def names(self, kind: str) -> dict[str, float]:
@@ -182,7 +183,7 @@ class Store:
         return sum(int(total) for (total,) in self._read(sql, day))
 
     async def save_own_values(self, session: StoredSession) -> None:
-        await self._run(lambda db: _put_sessions(db, [session], "own = excluded.own"))
+        await self._run(lambda db: _put_sessions(db, [session], "own"))
 
     async def write(self, batch: Batch) -> None:
         await self._run(lambda db: _write(db, batch))
@@ -211,48 +212,55 @@ class Store:
 _LOG_WHERE = "FROM log WHERE time >= ? AND substr(session, 1, ?) = ?"
 
 
-def _put_sessions(db: sqlite3.Connection, sessions: Sequence[StoredSession], update: str) -> None:
-    db.executemany(
-        "INSERT INTO sessions VALUES (?, ?, ?, ?, ?) "
-        f"ON CONFLICT DO UPDATE SET time = excluded.time, {update}",
-        ((s.id, time.time(), s.cwd, _encode(s.own).decode(), s.spawned) for s in sessions),
-    )
+def _put(
+    db: sqlite3.Connection, into: str, rows: Sequence[tuple[object, ...]], then: str = ""
+) -> None:
+    """Many rows a statement: each statement has to win the interpreter back from the verdicts."""
+    most = _MAX_PARAMETERS // len(rows[0]) if rows else 1
+    for at in range(0, len(rows), most):
+        chunk = rows[at : at + most]
+        blanks = ", ".join([f"({', '.join('?' * len(chunk[0]))})"] * len(chunk))
+        db.execute(f"{into} VALUES {blanks} {then}", [value for row in chunk for value in row])
+
+
+def _json(value: object) -> str:
+    return _encode(value).decode()
+
+
+def _put_sessions(db: sqlite3.Connection, sessions: Sequence[StoredSession], column: str) -> None:
+    rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned) for s in sessions]
+    update = f"time = excluded.time, {column} = excluded.{column}"
+    _put(db, "INSERT INTO sessions", rows, f"ON CONFLICT (id) DO UPDATE SET {update}")
 
 
 def _write(db: sqlite3.Connection, batch: Batch) -> None:
     now = time.time()
     # Own values are left as they are: this batch may be older than an acknowledged change.
-    _put_sessions(db, batch.sessions, "spawned = excluded.spawned")
-    db.executemany(
-        "REPLACE INTO agents VALUES (?, ?, ?, ?)",
-        ((session, agent.binding.id, now, _encode(agent)) for session, agent in batch.agents),
-    )
-    db.executemany(
-        "REPLACE INTO log (key, time, session, data) VALUES (?, ?, ?, ?)",
+    _put_sessions(db, batch.sessions, "spawned")
+    agents = [(session, agent.binding.id, now, _encode(agent)) for session, agent in batch.agents]
+    _put(db, "REPLACE INTO agents", agents)
+    entries = [
         (
-            (
-                f"{e.session} {e.key}" if e.key else None,
-                e.time,
-                e.session or "",
-                _encode(e).decode(),
-            )
-            for e in batch.entries
-        ),
-    )
+            f"{entry.session} {entry.key}" if entry.key else None,
+            entry.time,
+            entry.session or "",
+            _json(entry),
+        )
+        for entry in batch.entries
+    ]
+    _put(db, "REPLACE INTO log (key, time, session, data)", entries)
+    usage = [(*key, *amounts) for key, amounts in batch.usage.items()]
     sums = ", ".join(f"{column} = {column} + excluded.{column}" for column in USAGE_SUMS)
-    db.executemany(
-        f"INSERT INTO usage VALUES ({', '.join('?' * 11)}) ON CONFLICT DO UPDATE SET {sums}",
-        ((*key, *amounts) for key, amounts in batch.usage.items()),
+    _put(
+        db,
+        "INSERT INTO usage",
+        usage,
+        f"ON CONFLICT ({', '.join(USAGE_KEYS)}) DO UPDATE SET {sums}",
     )
-    db.executemany(
-        "INSERT INTO names VALUES (?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET time = excluded.time, used = max(used, excluded.used)",
-        ((*key, now, used) for key, used in batch.names.items()),
-    )
-    db.executemany(
-        "REPLACE INTO notes VALUES (?, ?)",
-        ((key, _encode(value).decode()) for key, value in batch.notes.items()),
-    )
+    names = [(*key, now, used) for key, used in batch.names.items()]
+    newer = "time = excluded.time, used = max(used, excluded.used)"
+    _put(db, "INSERT INTO names", names, f"ON CONFLICT (kind, name) DO UPDATE SET {newer}")
+    _put(db, "REPLACE INTO notes", [(key, _json(value)) for key, value in batch.notes.items()])
 
 
 def _prune(db: sqlite3.Connection, now: float) -> None:
@@ -262,7 +270,7 @@ def _prune(db: sqlite3.Connection, now: float) -> None:
     db.execute("DELETE FROM log WHERE time < ?", (now - LOG_DAYS * DAY,))
     db.execute("DELETE FROM usage WHERE day < ?", (day_of(now - USAGE_DAYS * DAY),))
     for table, most in MAX_ROWS.items():
-        age = {"log": "serial", "usage": "day"}.get(table, "time")
+        age = {"log": "serial", "agents": "rowid", "usage": "day"}.get(table, "time")
         surplus = f"SELECT rowid FROM {table} ORDER BY {age} DESC LIMIT -1 OFFSET {most}"
         db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})")
     db.execute("DELETE FROM agents WHERE session NOT IN (SELECT id FROM sessions)")

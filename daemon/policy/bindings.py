@@ -1,7 +1,7 @@
 """How one subagent's binding is made, and each way in which it can change afterwards."""
 
 from ...schemas.messages import Load, Spawn, Step
-from ...schemas.records import Binding, Entry
+from ...schemas.records import Binding, Entry, Reason
 from .effort import choose_effort, under_ceiling
 from .models import AS_ASKED, HOST_FALLBACK, Choice, Models
 
@@ -50,7 +50,7 @@ def settle(models: Models, binding: Binding, step: Step, load: Load, *, resumed:
     elif resumed:
         leave_off_model(models, binding)
     if is_new or models.policy.settings.apply_to_running:
-        refresh_effort(models, binding)
+        refresh_efforts(models, [binding])
     elif resumed and binding.effort_reason:
         capped = under_ceiling(models.policy, binding.effort, binding.effort_reason)
         binding.effort, binding.effort_reason = capped
@@ -67,12 +67,19 @@ def _follow_host(models: Models, binding: Binding, step: Step) -> None:
         binding.model = models.as_sent(Choice(binding.model, binding.model_reason), step.model)
 
 
-def refresh_effort(models: Models, binding: Binding) -> bool:
-    before, asked = binding.effort, binding.asked_effort or binding.host_effort
-    binding.effort, binding.effort_reason = choose_effort(
-        models.policy, binding.role, asked, binding.own_effort
-    )
-    return binding.effort != before
+def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
+    """Returns those whose level changed. Most are alike, so each case is worked out once."""
+    chosen: dict[object, tuple[str | None, Reason]] = {}
+    changed: list[Binding] = []
+    for binding in bindings:
+        case = binding.role, binding.asked_effort or binding.host_effort, binding.own_effort
+        if case not in chosen:
+            chosen[case] = choose_effort(models.policy, *case)
+        before = binding.effort
+        binding.effort, binding.effort_reason = chosen[case]
+        if binding.effort != before:
+            changed.append(binding)
+    return changed
 
 
 def is_on_off_model(models: Models, binding: Binding) -> bool:

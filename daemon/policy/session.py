@@ -106,9 +106,8 @@ class Session:
         self.models = Models(policy, self.models.environment)
         if not policy.settings.apply_to_running:
             return []
-        changed = [b for b in self.bindings() if bindings.refresh_effort(self.models, b)]
-        self.changed.update(binding.id for binding in changed)
-        return changed
+        # Not marked as changed: each is stored along with its next request.
+        return bindings.refresh_efforts(self.models, self.bindings())
 
     def apply(self) -> list[Binding]:
         """Brings every running subagent up to date, and returns those that changed."""
@@ -116,7 +115,7 @@ class Session:
         for binding in self.bindings():
             binding.own_effort = None
             moved = bindings.leave_off_model(self.models, binding)
-            if bindings.refresh_effort(self.models, binding) or moved:
+            if bindings.refresh_efforts(self.models, [binding]) or moved:
                 changed.append(binding)
                 self.journal.append(bindings.entry_for(self.models, binding, "apply"))
         self.changed |= self.running
@@ -125,7 +124,7 @@ class Session:
     def set_own_effort(self, id: str, level: str) -> Binding:
         binding = self.agents[id].binding
         binding.own_effort = level
-        bindings.refresh_effort(self.models, binding)
+        bindings.refresh_efforts(self.models, [binding])
         self.changed.add(id)
         return binding
 

@@ -103,7 +103,7 @@ def effort_change(home):
             fleet.mute(relays[0])
         times = []
         for number in range(201):
-            command = frame(Command(words=["effort", ("low", "high")[number % 2]]))
+            command = frame(Command(words=["effort", ("low", "high")[number % 2]], defaults=True))
             times.append(timed(lambda: fleet.exchange(command, 1, [shell])))  # noqa: B023
         said = home.start(home.executable, "effort", "max")
         fleet.acknowledge_until(said.stdout)
