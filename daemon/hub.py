@@ -105,7 +105,7 @@ class Hub:
                 if member.joined.draws and member.link is not by:
                     update.toast = toast or None
                 member.link.push(update)
-            self.touch(session)
+        self.touch()
         return retuned
 
     def full_update(

@@ -3,8 +3,11 @@
 from msgspec import Struct
 
 
-class Record(Struct, rename="camel", omit_defaults=True):
-    """Fields are camelCase and left out at their default. Unknown fields are tolerated."""
+class Record(Struct, rename="camel", omit_defaults=True, gc=False):
+    """Fields are camelCase and left out at their default. Unknown fields are tolerated.
+
+    Records are plain trees, so the garbage collector need not track them.
+    """
 
 
 class Message(Record, tag_field="kind", tag=str.lower):

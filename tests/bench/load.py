@@ -5,6 +5,7 @@ import os
 import selectors
 import signal
 import socket
+import statistics
 import time
 
 import msgspec
@@ -102,7 +103,7 @@ def effort_change(home):
         if stuck:
             fleet.mute(relays[0])
         times = []
-        for number in range(201):
+        for number in range(501):
             command = frame(Command(words=["effort", ("low", "high")[number % 2]], defaults=True))
             times.append(timed(lambda: fleet.exchange(command, 1, [shell])))  # noqa: B023
         said = home.start(home.executable, "effort", "max")
@@ -110,7 +111,8 @@ def effort_change(home):
         said = said.communicate()[0]
         assert f"{sessions * 25:,} running" in said and ("No answer" in said) == stuck, said
         what = f"`effort` to its acknowledgement, {sessions} sessions, {sessions * 25:,} subagents"
-        under(f"{what}{', one stuck' * stuck}, p99", p99(times[1:]), 50, "ms")
+        figure = f"median {statistics.median(times):.3g} ms, p99 {p99(times[1:]):.3g} ms"
+        row(what + ", one stuck" * stuck, figure, "p99 under 50 ms", p99(times[1:]) < 50)
         fleet.close()
     under("The daemon's peak memory in those runs", megabytes(home.daemon_pid()), 50, "MB")
 
