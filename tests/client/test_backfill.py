@@ -1,6 +1,9 @@
 """Which folders `backfill` scans, what it passes over, and the round trip through `seed`."""
 
 import json
+import os
+import pty
+import termios
 
 from subagent_models.client import transcripts
 
@@ -58,3 +61,13 @@ def test_seed_loads_what_backfill_wrote_and_a_bad_file_changes_nothing(home):
     home.set("stop")
     assert "0 newer" in home.cli("seed", "out.json")
     assert [line.split()[0] for line in home.cli("skills").splitlines()[1:]] == ["a"]
+
+
+def test_a_progress_bar_on_a_terminal_only(home):
+    transcript(home, ".claude", run_of("a", "2026-03-01"))
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 120))
+    assert home.start(home.executable, "backfill", stderr=theirs).wait(60) == 0
+    assert b"0/1" in os.read(ours, 4096)
+    os.close(ours), os.close(theirs)
+    assert "0/1" not in home.cli("backfill")
