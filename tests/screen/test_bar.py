@@ -46,7 +46,7 @@ def test_clicks_change_the_next_request(home, api, columns, theme):
     terminal.see("fable is off, so it cannot")
     terminal.see("default: opus")
     terminal.click("more ▾")
-    terminal.click("save as defaults")
+    terminal.click("save as defaults", watching="◈ opus")
     terminal.see("◈ opus/low ▾")
     terminal.click("minimize")
     terminal.see_no("models on")
@@ -97,7 +97,7 @@ def test_changes_from_elsewhere_and_trouble_show(home):
 def test_a_frozen_daemon_does_not_freeze_the_screen(home):
     terminal = Terminal(home)
     os.kill(home.daemon_pid(), signal.SIGSTOP)
-    terminal.click("◈")
+    terminal.click_at(*terminal.find("◈")[0])
     terminal.say("hello")
     terminal.see("None finished")
     terminal.see("◈ daemon unreachable")
