@@ -54,7 +54,7 @@ class Hub:
                 self.refresh_files()
                 for session in self.sessions.live():
                     if session.state.running:  # the others look at their next spawn
-                        self.refresh_files(session)
+                        self._refresh_project(session)
 
     def load(self, count_running: bool = True) -> Load:
         load = self._load
@@ -82,7 +82,11 @@ class Hub:
                 self.record_change(changes, "config.toml", None)
             toast = next(iter(self.defaults.problems), changes and f"{changes} (from config.toml)")
             self.publish(list(self.sessions.open.values()), toast)
-        if session and session.project.refresh():
+        if session:
+            self._refresh_project(session)
+
+    def _refresh_project(self, session: OpenSession) -> None:
+        if session.project.refresh():
             self.publish([session], "The project's restrictions changed (from its file)")
 
     def record_change(self, text: str, by: str, session: OpenSession | None) -> None:
