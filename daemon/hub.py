@@ -153,7 +153,7 @@ class Hub:
             self.waiting.pop().link.send(Update())
 
     def known_skills(self, session: OpenSession | None) -> dict[str, float]:
-        return self.ledger.dated(session.state.skills if session else set())
+        return self.ledger.dated(session.state.skills.known if session else set())
 
     def known_agents(self, session: OpenSession | None) -> list[str]:
         return list((session and session.offered) or self.ledger.agent_types)

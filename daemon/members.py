@@ -5,7 +5,8 @@ import time
 from msgspec.structs import replace
 
 from ..schemas import messages as m
-from ..schemas.records import Entry, Environment
+from ..schemas.environment import Environment
+from ..schemas.records import Entry
 from ..schemas.values import MAX_ITEMS
 from .hub import Hub, config_rows
 from .link import Link
@@ -102,9 +103,9 @@ def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
             session.offered.add(query.type)
             hub.ledger.saw("agent", query.type)
         case m.Skill(runs=True) if verdict.deny is None:
-            hub.ledger.saw("skill", state.skill_name(query), time.time())
+            hub.ledger.saw("skill", state.skills.name(query), time.time())
         case m.Listing():
-            hub.ledger.saw_aliases(state.aliases)
+            hub.ledger.saw_aliases(state.skills.aliases)
         case _:
             pass
     hub.touch(session)

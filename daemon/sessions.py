@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from ..machine.saved import ProjectFile
+from ..schemas.environment import Environment
 from ..schemas.errors import Refusal
 from ..schemas.messages import Join
-from ..schemas.records import Environment, Policy
+from ..schemas.records import Policy
 from ..schemas.values import Values
 from ..schemas.views import View
 from .link import Link
@@ -113,7 +114,6 @@ def carry_over(old: OpenSession, new: OpenSession) -> None:
     """Background subagents live on through /clear and /resume, under the new session's id."""
     new.offered |= old.offered
     new.state.skills, new.state.windows = old.state.skills, old.state.windows
-    new.state.aliases = old.state.aliases
     new.state.tickets |= old.state.tickets
     new.state.agents |= {id: old.state.agents[id] for id in old.state.running}
     new.state.running |= old.state.running

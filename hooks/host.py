@@ -4,7 +4,7 @@ import os
 from functools import cache
 from itertools import pairwise
 
-from ..schemas.records import Environment
+from ..schemas.environment import Environment
 from ..schemas.values import FAMILIES
 
 

@@ -6,7 +6,8 @@ from ..daemon.policy.layers import stack
 from ..daemon.policy.session import Session
 from ..machine.saved import ProjectFile, read_defaults, read_own_values
 from ..schemas import messages as m
-from ..schemas.records import Environment, Policy
+from ..schemas.environment import Environment
+from ..schemas.records import Policy
 
 
 def _saved_policy(joined: m.Join) -> Policy:

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import msgspec
 
+from ..schemas.environment import Definition
 from ..schemas.errors import Refusal
-from ..schemas.messages import Definition
 from . import files, paths
 
 _BUILT_IN = {

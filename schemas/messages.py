@@ -1,6 +1,7 @@
 """What a session and the daemon say to each other. None of it holds a user's prompt."""
 
-from .records import Binding, Effort, Entry, Environment, Policy
+from .environment import Definition, Environment
+from .records import Binding, Effort, Entry, Policy
 from .views import View
 from .wire import Command, Goodbye, Hello, Message, Query, Record, Reply, Seed, Welcome
 
@@ -23,13 +24,6 @@ class Join(Message):
     """In a teammate's own pane: its id. `session` is then its lead's."""
     one_shot: bool = False
     pid: int | None = None
-
-
-class Definition(Record):
-    """What an agent type's file says."""
-
-    model: str | None = None
-    effort: str | None = None
 
 
 class Call(Query):

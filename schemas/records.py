@@ -7,15 +7,6 @@ Effort = str | int
 """A level, or a thinking budget that the host was given as a number."""
 
 
-class Environment(Record):
-    """The model variables of one Claude Code process."""
-
-    aliases: dict[str, str] = {}
-    """Family to id, from ANTHROPIC_DEFAULT_<FAMILY>_MODEL."""
-    subagent_model: str | None = None
-    forced: bool = False
-
-
 class Policy(Record):
     """The settings in force for one session."""
 

@@ -12,7 +12,7 @@ from ...schemas.wire import Command, Reply, Seed
 from ..hub import Hub
 from ..link import Link
 from ..sessions import Member
-from . import change, history, inspect, lists, screen, seed
+from . import change, explain, history, inspect, lists, screen, seed
 from .context import Context
 
 
@@ -25,7 +25,7 @@ HANDLERS: dict[str, Callable[[Context], Awaitable[None]]] = {
     SHOW.name: inspect.show_values,
     SET.name: change.setting,
     "status": inspect.status,
-    "explain": inspect.explain,
+    "explain": explain.explain,
     "apply": change.apply,
     "save": change.save,
     "reset": change.reset,

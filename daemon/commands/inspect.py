@@ -5,17 +5,13 @@ import time
 
 import msgspec
 
-from ...machine import definitions
 from ...schemas import VERSION
 from ...schemas.dates import age
-from ...schemas.messages import Definition, Spawn
 from ...schemas.records import Agent
 from ...schemas.settings import BUILT_IN
 from ...schemas.text import Page, compact
-from ...schemas.values import LEVELS, Values, pick, read_model, read_name, show
+from ...schemas.values import Values, show
 from .. import systemd
-from ..policy.admission import Denial
-from ..policy.effort import choose_effort
 from ..policy.layers import values_of
 from ..sessions import OpenSession
 from ..wording import describe_gauge, effort_state, tree
@@ -24,7 +20,7 @@ from .context import Context
 _ALWAYS_SHOWN = list(BUILT_IN)[: list(BUILT_IN).index("pin")]
 
 
-def _problems(context: Context) -> list[str]:
+def problems(context: Context) -> list[str]:
     hub = context.hub
     aside = hub.store.set_aside and f"A corrupt store was set aside as {hub.store.set_aside}."
     return [*hub.defaults.problems, *filter(None, (hub.writer.problem, aside))]
@@ -42,7 +38,7 @@ async def show_values(context: Context) -> None:
     else:
         page.line(f"Defaults, from {context.hub.defaults.path}", "bold")
         page.values(context.values)
-    for problem in _problems(context) + (session.problems if session else []):
+    for problem in problems(context) + (session.problems if session else []):
         page.line(problem, "red")
 
 
@@ -86,7 +82,7 @@ def _status_json(context: Context) -> str:
         "version": VERSION,
         "started": hub.started,
         "systemd": systemd.is_managed(),
-        "problems": _problems(context),
+        "problems": problems(context),
         "running": load.running,
         "tokensToday": load.tokens_today,
         "cooling": [model for model, each in load.cooling.items() if each.until > load.now],
@@ -124,7 +120,7 @@ def _status_text(context: Context) -> str:
     manager = ", under systemd" if systemd.is_managed() else ""
     up = age(hub.started, time.time()).replace("now", "under a minute")
     page.line(f"Daemon {VERSION}, pid {os.getpid()}, up {up}{manager}", "bold")
-    for problem in _problems(context):
+    for problem in problems(context):
         page.line(f"  {problem}", "red")
     for model, cooldown in load.cooling.items():
         if cooldown.until > load.now:
@@ -167,45 +163,3 @@ def _agent_row(branch: str, agent: Agent) -> tuple[str, ...]:
         compact(agent.tokens),
         "; ".join(filter(None, notes)),
     )
-
-
-async def explain(context: Context) -> None:
-    option, page, session = context.invocation.option, context.page, context.here()
-    state = session.state
-    model, parent, effort = option("model"), option("parent"), option("effort")
-    fork = "fork" in context.invocation.options
-    type = "fork" if fork else read_name(option("type") or "general-purpose")
-    definition = definitions.find(type, None, session.cwd) or Definition()
-    is_known = parent or definition.model not in (None, "inherit")
-    spawn = Spawn(
-        "",
-        type,
-        read_model(parent) if parent else "",
-        definition=definition if is_known else None,
-        model=read_model(model, ["inherit"]) if model else None,
-        effort=pick(effort, LEVELS, "an effort") if effort else definition.effort,
-        fork=fork,
-    )
-    if fork and not parent:  # any allowed model tells the same story
-        spawn.parent_model = state.policy.settings.default_model
-    load = context.hub.load()
-    outcome = state.consider(spawn, load)
-    if isinstance(outcome, Denial):
-        page.line(f"Refused: {outcome.reason}.", "red")
-        page.line(f"The model is told: {outcome.message}")
-    else:
-        level, why = choose_effort(state.policy, None if fork else spawn.type, spawn.effort)
-        runs_on = "its parent's model" if fork and not parent else outcome.model
-        reason = str(outcome.reason)
-        if runs_on is None:
-            runs_on = "its own or its parent's model"
-            reason = f"none is named; one that is off becomes {state.policy.settings.default_model}"
-        elif outcome.model and not state.models.allows(outcome.model):
-            reason += ", although it is off"
-        at = f"{level} effort" if level else "the effort it inherits"
-        page.line(f"Runs on {runs_on} at {at}.", "green")
-        page.table((("model", reason), ("effort", str(why))), indent="  ")
-    for gauge in state.gauges(load):
-        page.line(f"  {describe_gauge(gauge)}")
-    for problem in _problems(context) + session.problems:
-        page.line(problem, "red")

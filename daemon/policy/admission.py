@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...schemas.messages import Load, Spawn
 from ...schemas.records import Binding, Reason
+from . import asked
 from . import models as model_rules
 from .layers import because
 from .limits import BUDGETS, REFUSALS, Gauge
@@ -76,9 +77,9 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
 
     choice = models.required(spawn.type, parent)
     if choice is None:
-        named = models.named(spawn)
+        named = asked.named(spawn)
         if named and settings.off_action == "deny" and not models.allows(named):
             message = f'{named} is turned off for subagents. Use model "{default}" instead.'
             return Denial(message, models.is_off(named))
-        choice = Choice(models.expected(spawn), model_rules.AS_ASKED)
+        choice = Choice(asked.expected(spawn, models.environment), model_rules.AS_ASKED)
     return models.away_from_failing(models.onto_allowed(choice), load)

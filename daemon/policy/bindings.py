@@ -2,6 +2,7 @@
 
 from ...schemas.messages import Load, Spawn, Step
 from ...schemas.records import Binding, Entry, Reason
+from .asked import expected
 from .effort import choose_effort, under_ceiling
 from .models import AS_ASKED, HOST_FALLBACK, Choice, Models
 
@@ -12,7 +13,7 @@ def bind(
     """The binding of a subagent that has just started. Its first step settles the effort."""
     if choice.reason is AS_ASKED:  # the host has the last word on what was asked
         choice = Choice(None, AS_ASKED)
-    asked = models.expected(spawn) or host_model
+    asked = expected(spawn, models.environment) or host_model
     binding = Binding(
         id,
         spawn.type,

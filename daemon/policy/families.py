@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ...schemas.records import Environment
+from ...schemas.environment import Environment
 from ...schemas.settings import Settings
 from ...schemas.values import FAMILIES
 

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from ...schemas.messages import Load, Spawn
-from ...schemas.records import Binding, Environment, Policy, Reason
-from .families import HOST_CHOOSES, OTHER, families_of, is_allowed, satisfies
+from ...schemas.environment import Environment
+from ...schemas.messages import Load
+from ...schemas.records import Binding, Policy, Reason
+from .families import OTHER, families_of, is_allowed, satisfies
 from .layers import because
 from .names import rule_for
 
@@ -47,21 +48,6 @@ class Models(NamedTuple):
     def is_off(self, model: str) -> Reason:
         family = self.family(model)
         return because(self.policy, family, f"{family} is off")
-
-    def named(self, spawn: Spawn) -> str | None:
-        return spawn.model if spawn.model and spawn.model.lower() not in HOST_CHOOSES else None
-
-    def expected(self, spawn: Spawn) -> str | None:
-        """What the host would run it on, where that can be known before it starts."""
-        if self.environment.forced:
-            return None
-        if spawn.model or spawn.definition is None:
-            return self.named(spawn)
-        model = spawn.definition.model or self.environment.subagent_model or "inherit"
-        if model.lower() != "inherit":
-            return None if model.lower() in HOST_CHOOSES else model
-        capped = spawn.provider == "engine" and spawn.type == "Explore"
-        return None if capped and self.family(spawn.parent_model) == "fable" else spawn.parent_model
 
     def required(self, role: str, parent: Binding | None) -> Choice | None:
         """The model that a pin or a rule imposes, whatever was asked."""

@@ -4,14 +4,16 @@ It answers questions and takes reports. What should be stored lands in `journal`
 """
 
 from ...schemas import messages as m
-from ...schemas.records import Agent, Binding, Entry, Environment, Policy
-from . import bindings, names
+from ...schemas.environment import Environment
+from ...schemas.records import Agent, Binding, Entry, Policy
+from . import bindings
 from .admission import Denial, admit, refuse_type
+from .asked import expected
 from .effort import choose_effort
 from .families import served_as_asked
-from .layers import because
 from .limits import Gauge, gauges, has_limits
 from .models import AS_ASKED, Choice, Models, is_passing_fault
+from .skills import Skills
 
 MAX_FINISHED = 1000
 COOLDOWN_SECONDS = 60
@@ -26,9 +28,7 @@ class Session:
         """Spawns that were allowed and have yet to start. Each holds a slot."""
         self.spawned = 0
         self.windows: list[m.Window] = []
-        self.skills: set[str] = set()
-        self.aliases: dict[str, str] = {}
-        """From a skill's folder name to the name that users see, where they differ."""
+        self.skills = Skills()
         self.journal: list[Entry] = []
         self.changed: set[str] = set()
 
@@ -63,9 +63,7 @@ class Session:
             case m.Skill():
                 verdict = self._skill(query)
             case m.Listing():
-                self.aliases |= names.aliases_in(query.text)
-                is_off = names.off_skills(self.policy.settings.disabled_skills)
-                verdict = m.Verdict(text=names.without_off_skills(query.text, is_off))
+                verdict = m.Verdict(text=self.skills.listed(query, self.policy))
             case m.Sync():
                 verdict = m.Verdict()
         verdict.id = query.id
@@ -82,7 +80,7 @@ class Session:
             case m.Plan():
                 self.windows = report.windows
             case m.Catalog():
-                self.skills = set(report.skills)
+                self.skills.take(report)
             case m.Cost():
                 if agent := self.agents.get(report.agent):
                     agent.cost = report.usd
@@ -159,8 +157,8 @@ class Session:
             entry = Entry("deny", spawn.ticket, type=spawn.type, asked_model=spawn.model)
             return self._deny(outcome, entry)
         self.tickets[spawn.ticket] = spawn, outcome
-        expected = self.models.expected(spawn)
-        stays = spawn.fork or (expected and self.models.as_sent(outcome, expected) == expected)
+        wanted = expected(spawn, self.models.environment)
+        stays = spawn.fork or (wanted and self.models.as_sent(outcome, wanted) == wanted)
         return m.Verdict(model=None if stays else outcome.model)
 
     def _deny(self, denial: Denial, entry: Entry) -> m.Verdict:
@@ -229,21 +227,10 @@ class Session:
         self.journal.append(bindings.entry_for(self.models, binding, "fallback"))
         return m.Verdict(binding=binding)
 
-    def skill_name(self, skill: m.Skill) -> str:
-        """The name that users see, however the skill was reached."""
-        name = names.resolve_skill(skill.name, skill.plugin, {*self.skills, *self.aliases})
-        if skill.title and (title := names.resolve_skill(skill.title, skill.plugin, ())) != name:
-            self.aliases[name] = title
-        return self.aliases.get(name, name)
-
     def _skill(self, skill: m.Skill) -> m.Verdict:
-        name = self.skill_name(skill)
-        spellings = [name, *(folder for folder, alias in self.aliases.items() if alias == name)]
-        if not any(map(names.off_skills(self.policy.settings.disabled_skills), spellings)):
-            return m.Verdict()
-        message = f"The user has turned off the skill {name}, so it did not run. Go on without it."
-        reason = because(self.policy, "disabledSkills", f"{name} is off")
-        return self._deny(Denial(message, reason), Entry("deny", text=f"skill {name}"))
+        if denial := self.skills.refuse(skill, self.policy):
+            return self._deny(denial, Entry("deny", text=f"skill {self.skills.name(skill)}"))
+        return m.Verdict()
 
     def _served(self, served: m.Served) -> None:
         agent = self.agents.get(served.agent)

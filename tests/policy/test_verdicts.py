@@ -10,7 +10,7 @@ from subagent_models.daemon.policy.layers import stack
 from subagent_models.daemon.policy.models import is_passing_fault
 from subagent_models.daemon.policy.session import MAX_FINISHED, Session
 from subagent_models.schemas import messages as m
-from subagent_models.schemas.records import Environment
+from subagent_models.schemas.environment import Environment
 from subagent_models.schemas.values import EFFORTS, FAMILIES, LEVELS
 
 IDS = {family: f"claude-{family}-5-6" for family in FAMILIES}

@@ -6,9 +6,9 @@ from subagent_models.daemon.policy.layers import stack
 from subagent_models.daemon.policy.session import Session
 from subagent_models.daemon.views import draw
 from subagent_models.daemon.views.screen import Facts, Screen
+from subagent_models.schemas.environment import Environment
 from subagent_models.schemas.grammar import parse
 from subagent_models.schemas.messages import Load
-from subagent_models.schemas.records import Environment
 from subagent_models.schemas.text import width
 from subagent_models.schemas.views import Button, Menu
 
