@@ -10,7 +10,6 @@ from ..schemas.records import Entry
 from ..schemas.values import MAX_ITEMS
 from .hub import Hub, config_rows
 from .link import Link
-from .policy.models import Models
 from .sessions import Member, OpenSession, carry_over
 from .views.screen import Screen
 from .wording import describe_gauge
@@ -36,7 +35,7 @@ def join(hub: Hub, link: Link, joined: m.Join, member: Member | None) -> Member:
 
     state = session.state
     if not (joined.one_shot and session.is_live):
-        state.models = Models(state.policy, joined.environment or Environment())
+        state.models = state.models._replace(environment=joined.environment or Environment())
     for binding in joined.bindings:
         state.adopt(binding)
     session.offered.update(joined.offered[:MAX_ITEMS])
@@ -91,7 +90,7 @@ def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
         hub.refresh_files(session)
     verdict = state.answer(query, hub.load(state.policy.settings.max_running != "off"))
     match query:
-        case m.Spawn() if verdict.wait:
+        case m.Spawn() | m.Step() if verdict.wait:
             hub.waiting.add(member)
         case m.Spawn() if verdict.deny is None:
             member.held.add(query.ticket)

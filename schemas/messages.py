@@ -74,6 +74,7 @@ class Step(Query):
     type: str | None = None
     """Given for an agent that the host lists but never announced, such as a forked skill."""
     parent: str | None = None
+    parent_model: str | None = None
 
 
 class Failed(Query):
@@ -166,7 +167,7 @@ class Verdict(Message):
     id: int = 0
     deny: str | None = None
     wait: bool = False
-    """No slot is free: ask again after the next update."""
+    """No slot is free: ask again after the next update. `model` is what it would get."""
     model: str | None = None
     effort: str | None = None
     binding: Binding | None = None
@@ -184,7 +185,7 @@ class Load(Record):
     running: int = 0
     tokens_today: int = 0
     cooling: dict[str, Cooldown] = {}
-    """Models that have failed, by family."""
+    """Models that have failed: a family, or an id of an older generation."""
     now: float = 0.0
 
 

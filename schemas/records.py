@@ -1,5 +1,7 @@
 """What is known of sessions and subagents, as it travels and as it is stored."""
 
+from msgspec import field
+
 from .settings import Settings
 from .wire import Record
 
@@ -23,6 +25,17 @@ class Reason(Record):
         return self.rule if self.layer == "host" else f"{self.rule} ({self.layer})"
 
 
+class Origin(Record):
+    """What a subagent would have run on without us."""
+
+    model: str | None = None
+    """Absent where a pin or a rule replaced a model that only the host knew."""
+    inherited: bool = False
+    """Nothing named a model for it, so it would have had its parent's."""
+    dearest: str | None = None
+    """It started past a budget, on this model, and may not get a dearer one."""
+
+
 class Binding(Record):
     """The model and effort of one subagent, and what they were derived from."""
 
@@ -44,6 +57,11 @@ class Binding(Record):
     """Set by the user for this subagent alone."""
     pinned: bool = False
     moved: bool = False
+    origin: Origin = field(default_factory=Origin)
+    effective: str | None = None
+    """What the host makes of `effort` on this model: perhaps a lower level, or none."""
+    needs_input: bool = False
+    """This model takes a new effort only along with new input."""
 
 
 class Agent(Record):

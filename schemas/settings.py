@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from . import values
 from .errors import UsageError, unknown
-from .values import EFFORTS, FAMILIES, LEVELS, SWITCH, Kind, Value, Values, choice, fold, model_or
+from .values import EFFORTS, LEVELS, SWITCH, Kind, Value, Values, choice, fold, model_or
 
 
 class Setting(NamedTuple):
@@ -31,7 +31,7 @@ TABLE = (
     Setting("fable", SWITCH, False, "Fable", "Let subagents run on Fable"),
     Setting("otherModels", SWITCH, True, "Other models",
             "Let subagents run on ids of no known family"),
-    Setting("defaultModel", choice(*FAMILIES), "opus", "Default model",
+    Setting("defaultModel", values.MODEL, "opus", "Default model",
             "Where a subagent goes when its model is off"),
     Setting("effort", choice(*EFFORTS), "medium", "Effort",
             "The effort of every subagent request"),
@@ -67,7 +67,7 @@ TABLE = (
             "Refuse new subagents past a budget, or run them on this model"),
     Setting("paused", SWITCH, False, "Paused", "Refuse every new spawn"),
     Setting("fallback", values.MODELS, [], "Fallback models",
-            "Where a subagent carries on after a rate limit or overload"),
+            "Where a subagent carries on when its model is limited, down or not served"),
 )
 # fmt: on
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from .errors import UsageError, unknown
 
 Value = bool | int | str | list[str] | dict[str, str]
 Values = dict[str, Value]
+T = TypeVar("T")
 
 FAMILIES = ("opus", "sonnet", "haiku", "fable")
 LEVELS = ("low", "medium", "high", "xhigh", "max")
@@ -16,6 +17,8 @@ EFFORTS = ("inherit", *LEVELS)
 MAX_NAME = 256
 MAX_ITEMS = 2000
 MAX_NUMBER = 10**15
+_EMPTY = ("none", "off")
+_NO_MODELS = (*_EMPTY, *EFFORTS, "on", "true", "false", "yes", "no", "deny", "default", "parent")
 
 
 class Kind(NamedTuple):
@@ -37,10 +40,25 @@ def show(value: Value) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, dict):
-        value = [f"{pattern}={rule}" for pattern, rule in value.items()]
+        rules = (_escape(pattern, ",=") + "=" + _escape(rule) for pattern, rule in value.items())
+        return ", ".join(rules) or "none"
     if isinstance(value, list):
-        return ", ".join(value) or "none"
+        text = ", ".join(map(_escape, value))
+        return f"{text}," if text.lower() in _EMPTY else text or "none"
     return str(value)
+
+
+def _escape(text: str, separators: str = ",") -> str:
+    return re.sub(rf"[{separators}]|\\(?=[\\,=]|$)", r"\\\g<0>", text)
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\([\\,=])", r"\1", text)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """At each separator that has no backslash before it. The pieces are still escaped."""
+    return re.findall(rf"(?:\\[\\,=]|[^{separator}])+", text)
 
 
 def _text(raw: object) -> str:
@@ -69,11 +87,22 @@ def read_name(raw: object) -> str:
     return name
 
 
+def _is_typo(word: str, meant: Iterable[str]) -> bool:
+    from difflib import get_close_matches
+
+    is_shuffled = any(sorted(word) == sorted(each) for each in meant)
+    return is_shuffled or bool(get_close_matches(word, list(meant), cutoff=0.75))
+
+
 def read_model(raw: object, others: Iterable[str] = ()) -> str:
-    """An alias, one of `others`, or a full id. A plain word is never an id, so typos are caught."""
-    word = read_name(raw)
-    if word.isalpha() or not re.fullmatch(r"[\w.:/@\[\]-]+", word):
-        return pick(word, (*FAMILIES, *others), "a model alias or a full model id")
+    """An alias, one of `others`, or any id but a word of ours or a near miss of one."""
+    word, known = read_name(raw), (*FAMILIES, *others)
+    plain = fold(word)
+    if any(letter.isspace() or not letter.isprintable() for letter in word):
+        raise UsageError(f"{word[:80]!r} is not one model: an id holds no spaces.")
+    is_list = all(part in known for part in plain.split(",") if part)
+    if is_list or plain in _NO_MODELS or (plain.isalpha() and _is_typo(plain, known)):
+        return pick(word, known, "a model alias or a full model id")
     is_anthropic = word.lower().startswith(("claude-", *(f"{name}[" for name in FAMILIES)))
     return word.lower() if is_anthropic else word
 
@@ -105,15 +134,21 @@ def _read_percent(raw: object) -> Value:
     return percent
 
 
-def _items(raw: object) -> list[str]:
-    if isinstance(raw, list):
-        items = [_text(item) for item in cast("list[object]", raw)]
-    else:
-        text = _text(raw)
-        items = [] if text.lower() in ("none", "off") else text.split(",")
+def _bounded(items: list[T]) -> list[T]:
     if len(items) > MAX_ITEMS:
         raise UsageError(f"A list takes at most {MAX_ITEMS} entries.")
-    return [item.strip() for item in items if item.strip()]
+    return items
+
+
+def _typed_items(raw: object) -> list[str]:
+    text = _text(raw)
+    return [] if text.lower() in _EMPTY else [item for item in _split(text, ",") if item.strip()]
+
+
+def _items(raw: object) -> list[str]:
+    if isinstance(raw, list):
+        return list(filter(None, map(_text, _bounded(cast("list[object]", raw)))))
+    return [_unescape(item).strip() for item in _bounded(_typed_items(raw))]
 
 
 def _read_names(raw: object) -> list[str]:
@@ -122,7 +157,7 @@ def _read_names(raw: object) -> list[str]:
 
 def _read_models(raw: object) -> list[str]:
     words = (word for item in _items(raw) for word in item.split())
-    return list(dict.fromkeys(map(read_model, words)))
+    return list(dict.fromkeys(map(read_model, _bounded(list(words)))))
 
 
 def read_rule(raw: object) -> str:
@@ -136,13 +171,13 @@ def read_rule(raw: object) -> str:
 
 
 def _read_rules(raw: object) -> dict[str, str]:
+    pairs: list[tuple[str, object]]
     if isinstance(raw, dict):
         pairs = list(cast("dict[str, object]", raw).items())
     else:
-        pairs = [item.partition("=")[::2] for item in _items(raw)]
-    if len(pairs) > MAX_ITEMS:
-        raise UsageError(f"There can be at most {MAX_ITEMS} rules.")
-    return {read_name(pattern): read_rule(rule) for pattern, rule in pairs}
+        patterns = [(item, (_split(item, "=") or [""])[0]) for item in _typed_items(raw)]
+        pairs = [(_unescape(name), _unescape(item[len(name) + 1 :])) for item, name in patterns]
+    return {read_name(pattern): read_rule(rule) for pattern, rule in _bounded(pairs)}
 
 
 def choice(*options: str) -> Kind:
@@ -154,6 +189,7 @@ def model_or(word: str) -> Kind:
 
 
 SWITCH = Kind("on, off", read_switch, ("on", "off"), closed=True)
+MODEL = Kind("MODEL", read_model, FAMILIES)
 DAYS = Kind("N", read_days)
 LIMIT = Kind("off, N", _read_limit, ("off",))
 PERCENT = Kind("off, 1-100", _read_percent, ("off",))

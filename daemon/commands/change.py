@@ -69,19 +69,25 @@ def _announce(context: Context, before: Values, after: Values, session: OpenSess
 
 
 def _models_in(value: Value) -> list[str]:
-    words = " ".join(value.values()) if isinstance(value, dict) else show(value).replace(",", "")
-    return [word for word in words.split() if word not in (*EFFORTS, "off", "none", "deny")]
+    items = (
+        value.values()
+        if isinstance(value, dict)
+        else value
+        if isinstance(value, list)
+        else [str(value)]
+    )
+    return [word for word in " ".join(items).split() if word not in (*EFFORTS, "off", "deny")]
 
 
 def _note_models(context: Context, before: Values, changes: Values) -> None:
     """Says so when a newly named model will not do what it seems to."""
-    for name in changes.keys() & _WHEN_OFF.keys():
+    for name in changes.keys() & {*_WHEN_OFF, "defaultModel"}:
         old = _models_in(before[name])
         for model in dict.fromkeys(new for new in _models_in(changes[name]) if new not in old):
             if model.partition("[")[0] not in FAMILIES and "claude-" not in model:
                 guess = nearest(model, FAMILIES)
                 context.page.line(f"{model} is sent as it stands, as a full id.{guess}", "yellow")
-            if not context.here().state.models.allows(model):
+            if name in _WHEN_OFF and not context.here().state.models.allows(model):
                 context.page.line(f"{model} is off, {_WHEN_OFF[name]}.", "yellow")
 
 

@@ -13,6 +13,7 @@ from ...schemas.text import Page, compact
 from ...schemas.values import Values, show
 from .. import systemd
 from ..policy.layers import values_of
+from ..policy.models import AS_ASKED
 from ..sessions import OpenSession
 from ..wording import describe_gauge, effort_state, tree
 from .context import Context
@@ -62,6 +63,10 @@ def _listed(context: Context) -> list[OpenSession]:
     )
 
 
+def _unserved(session: OpenSession, now: float) -> list[str]:
+    return [model for model, until in session.state.models.unserved.items() if until > now]
+
+
 def _status_json(context: Context) -> str:
     hub, load = context.hub, context.hub.load()
     sessions = [
@@ -72,6 +77,7 @@ def _status_json(context: Context) -> str:
             "own": session.own,
             "problems": session.problems,
             "limits": [gauge._asdict() for gauge in session.state.gauges(load)],
+            "unserved": _unserved(session, load.now),
             "responding": not any(member.link.stuck for member in session.members),
             "agents": [_agent_json(agent) for _, agent in tree(session.state)],
         }
@@ -124,7 +130,7 @@ def _status_text(context: Context) -> str:
         page.line(f"  {problem}", "red")
     for model, cooldown in load.cooling.items():
         if cooldown.until > load.now:
-            page.line(f"  {model} failed a moment ago; new subagents avoid it.", "yellow")
+            page.line(f"  {model} failed a moment ago; new subagents take a fallback.", "yellow")
     page.line("Defaults", "bold")
     defaults = BUILT_IN | hub.defaults.values
     page.values({k: v for k, v in defaults.items() if k in _ALWAYS_SHOWN or v != BUILT_IN[k]})
@@ -138,6 +144,8 @@ def _status_text(context: Context) -> str:
             page.line(f"  {describe_gauge(gauge)}", "yellow" if gauge.warns else "")
         for problem in session.problems:
             page.line(f"  {problem}", "red")
+        for model in _unserved(session, load.now):
+            page.line(f"  {model} is not served here, so subagents are not moved to it.", "yellow")
         if any(member.link.stuck for member in session.members):
             page.line("  Not responding: it has not taken up the last change.", "yellow")
         if rows := [_agent_row(branch, agent) for branch, agent in tree(session.state)]:
@@ -152,7 +160,8 @@ def _status_text(context: Context) -> str:
 
 def _agent_row(branch: str, agent: Agent) -> tuple[str, ...]:
     binding, state = agent.binding, effort_state(agent)
-    notes = (str(binding.model_reason) if binding.moved else "", state and f"effort {state}")
+    why = "" if binding.model_reason == AS_ASKED else str(binding.model_reason)
+    notes = (why, state and f"effort {state}")
     return (
         branch + binding.type,
         binding.id,

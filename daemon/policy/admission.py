@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from ...schemas.messages import Load, Spawn
-from ...schemas.records import Binding, Reason
+from ...schemas.records import Binding, Origin, Reason
 from . import asked
 from . import models as model_rules
+from .fallback import away_from_failing
 from .layers import because
 from .limits import BUDGETS, REFUSALS, Gauge
 from .models import Choice, Models
@@ -46,7 +47,8 @@ def admit(
             continue
         reason = because(policy, gauge.name, f"{gauge.name} {gauge.limit} is reached")
         if gauge.name in BUDGETS and _may_run_over_budget(models, spawn, choice):
-            choice = choice if spawn.fork else Choice(settings.over_budget, reason)
+            cheap = Choice(settings.over_budget, reason, over_budget=True)
+            choice = choice if spawn.fork else cheap
         else:
             # A nested workflow's parent holds a slot, so waiting there could last for ever.
             can_wait = gauge.name == "maxRunning" and spawn.workflow and not spawn.parent
@@ -58,7 +60,7 @@ def _may_run_over_budget(models: Models, spawn: Spawn, choice: Choice) -> bool:
     model = models.policy.settings.over_budget
     if model == "deny" or not models.allows(model):
         return False
-    return not spawn.fork or models.fault_key(choice.model or "") == models.fault_key(model)
+    return not spawn.fork or models.key(choice.model or "") == models.key(model)
 
 
 def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) -> Choice | Denial:
@@ -82,4 +84,25 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
             message = f'{named} is turned off for subagents. Use model "{default}" instead.'
             return Denial(message, models.is_off(named))
         choice = Choice(asked.expected(spawn, models.environment), model_rules.AS_ASKED)
-    return models.away_from_failing(models.onto_allowed(choice), load)
+    origin = origin_of(models, spawn, parent)
+    # The host has not heard that a parent went on with another model, and would pass on its own.
+    rescued = parent if models.unserved and parent and parent.model != parent.host_model else None
+    if rescued and choice == Choice(rescued.host_model, model_rules.AS_ASKED):
+        choice = Choice(rescued.model, Reason("its parent's model"), exact=True)
+    choice = away_from_failing(models, models.onto_allowed(choice, origin), origin, load)
+    if rescued and choice.model == models.family(rescued.model):
+        return choice._replace(model=rescued.model)
+    return choice
+
+
+def origin_of(
+    models: Models, spawn: Spawn, parent: Binding | None, resolved: str | None = None
+) -> Origin:
+    """`resolved` is the model that the host chose, if we left that to it."""
+    model = resolved or asked.expected(spawn, models.environment)
+    inherited = spawn.fork or asked.inherits(spawn, models.environment)
+    if inherited is None:
+        inherited = model is not None and models.key(model) == models.key(spawn.parent_model)
+    if inherited and parent and parent.origin.model and model == parent.host_model:
+        return Origin(parent.origin.model, parent.origin.inherited)  # whatever we made of that
+    return Origin(model, inherited)

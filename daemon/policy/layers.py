@@ -2,11 +2,12 @@
 
 import msgspec
 
+from ...schemas.environment import Environment
 from ...schemas.errors import Refusal
 from ...schemas.records import Policy, Reason
 from ...schemas.settings import BUILT_IN, Settings
 from ...schemas.values import FAMILIES, LEVELS, Value, Values, show
-from .families import CHEAPEST_FIRST, OTHER
+from .families import CHEAPEST_FIRST, OTHER, families_of
 from .names import off_skills
 
 # The value of each that a project may set.
@@ -37,8 +38,8 @@ def stack(defaults: Values, session: Values, project: Values) -> tuple[Policy, l
     if isinstance(wanted, list) and any(entry.startswith("!") for entry in wanted):
         ignored.append("disabledSkills: entries with ! are ignored: a project can only tighten.")
 
-    default = str(values["defaultModel"])
-    if default in tightened:
+    default = _default_family(values)
+    if default in tightened and default != OTHER:
         # Never a dearer one: a cloned repository must not raise the bill.
         cheaper = CHEAPEST_FIRST[: CHEAPEST_FIRST.index(default)]
         if allowed := [family for family in cheaper if (values | tightened)[family]]:
@@ -46,8 +47,14 @@ def stack(defaults: Values, session: Values, project: Values) -> tuple[Policy, l
         else:
             del tightened[default]
             ignored.append(f"{default} = off is ignored: no cheaper model is on to be the default.")
-    layers |= {name: "project" for name, value in tightened.items() if value != values[name]}
+    # Repeating a built-in off makes a rule of it.
+    decided = (name for name in tightened if tightened[name] != values[name] or name not in layers)
+    layers |= dict.fromkeys(decided, "project")
     return Policy(msgspec.convert(values | tightened, Settings), layers), ignored
+
+
+def _default_family(values: Values) -> str:
+    return families_of(str(values["defaultModel"]), Environment())[0]
 
 
 def _tighten(name: str, current: Value, wanted: Value) -> Value | None:
@@ -69,11 +76,12 @@ def _tighten(name: str, current: Value, wanted: Value) -> Value | None:
 def check_change(current: Values, changes: Values) -> None:
     """Refuses a change that would leave the default model turned off."""
     after = BUILT_IN | current | changes
-    default = str(after["defaultModel"])
+    default = _default_family(after)
     if after[default]:
         return
     if "defaultModel" in changes:
-        raise Refusal(f"{default} is off, so it cannot be the default. First: {default} on")
+        model = "it" if default == after["defaultModel"] else after["defaultModel"]
+        raise Refusal(f"{default} is off, so {model} cannot be the default. First: {default} on")
     if default in changes:
         raise Refusal(f"{default} is the default model. First choose another defaultModel.")
 

@@ -1,24 +1,18 @@
 """Which model a subagent runs on."""
 
-import re
 from typing import NamedTuple
 
 from ...schemas.environment import Environment
-from ...schemas.messages import Load
-from ...schemas.records import Binding, Policy, Reason
-from .families import OTHER, families_of, is_allowed, satisfies
+from ...schemas.records import Binding, Origin, Policy, Reason
+from .families import CHEAPEST_FIRST, families_of, is_allowed, satisfies
+from .generations import fault_key
 from .layers import because
 from .names import rule_for
 
 AS_ASKED = Reason("allowed as asked")
 INHERITED = Reason("a fork keeps its parent's model")
+NOT_RAISED = Reason("inherited, and not moved to a dearer model")
 HOST_FALLBACK = Reason("the host fell back to it")
-
-_PASSING_FAULT = re.compile(
-    r"\b(429|529)\b|overloaded|rate.?limit|high (demand|load)|(hit|reached) your .{0,40}limit",
-    re.IGNORECASE,
-)
-_OTHER_STATUS = re.compile(r"API Error: (?!429|529)\d{3}\b")
 
 
 class Choice(NamedTuple):
@@ -26,11 +20,9 @@ class Choice(NamedTuple):
     """None where only the host knows, which it says when the subagent starts."""
     reason: Reason
     pinned: bool = False
-
-
-def is_passing_fault(error: str) -> bool:
-    """Whether the host's words for a failed request mean a rate limit or an overload."""
-    return bool(_PASSING_FAULT.search(error)) and not _OTHER_STATUS.match(error)
+    exact: bool = False
+    """Another generation of its family will not do."""
+    over_budget: bool = False
 
 
 class Models(NamedTuple):
@@ -38,12 +30,32 @@ class Models(NamedTuple):
 
     policy: Policy
     environment: Environment
+    unserved: dict[str, float]
+    """The models that its account or gateway has refused, by key, each until a time."""
 
     def allows(self, model: str) -> bool:
         return is_allowed(model, self.policy.settings, self.environment)
 
+    def forbids(self, model: str) -> bool:
+        """Whether the user has turned it off. A built-in off is only a preference."""
+        return not self.allows(model) and self.family(model) in self.policy.layers
+
     def family(self, model: str) -> str:
         return families_of(model, self.environment)[0]
+
+    def key(self, model: str) -> str:
+        return fault_key(model, self.environment)
+
+    def price(self, model: str) -> int | None:
+        """Its place from the cheapest up, where that is known."""
+        family = self.family(model)
+        return CHEAPEST_FIRST.index(family) if family in CHEAPEST_FIRST else None
+
+    def may_cost_more(self, model: str, than: str) -> bool:
+        ours, theirs = self.price(model), self.price(than)
+        if ours is None or theirs is None:
+            return theirs != len(CHEAPEST_FIRST) - 1 and self.key(model) != self.key(than)
+        return ours > theirs
 
     def is_off(self, model: str) -> Reason:
         family = self.family(model)
@@ -60,42 +72,23 @@ class Models(NamedTuple):
             return Choice(rule[1], because(self.policy, "rules", f"rule {rule[0]}"))
         return None
 
-    def onto_allowed(self, choice: Choice) -> Choice:
-        if choice.model is None or choice.pinned or self.allows(choice.model):
+    def onto_allowed(self, choice: Choice, origin: Origin) -> Choice:
+        model, default = choice.model, self.policy.settings.default_model
+        if model is None or choice.pinned or self.allows(model):
             return choice
-        return Choice(self.policy.settings.default_model, self.is_off(choice.model))
-
-    def away_from_failing(self, choice: Choice, load: Load) -> Choice:
-        if choice.model is None or choice.pinned or not self._is_cooling(choice.model, load):
-            return choice
-        failing = self.fault_key(choice.model)
-        for model in self.policy.settings.fallback or load.cooling[failing].stand_ins:
-            if self.allows(model) and not self._is_cooling(model, load):
-                rule = f"{failing} failed a moment ago"
-                return Choice(model, because(self.policy, "fallback", rule))
-        return choice
-
-    def after_failure(self, tried: list[str], load: Load) -> Choice | None:
-        """The next fallback. One that is cooling down is still better than giving up."""
-        failed = list(map(self.fault_key, tried))
-        fallback = filter(self.allows, self.policy.settings.fallback)
-        left = [model for model in fallback if self.fault_key(model) not in failed]
-        if not left:
-            return None
-        reason = because(self.policy, "fallback", f"{failed[-1]} was rate-limited or overloaded")
-        return Choice(min(left, key=lambda model: self._is_cooling(model, load)), reason)
-
-    def _is_cooling(self, model: str, load: Load) -> bool:
-        cooldown = load.cooling.get(self.fault_key(model)) if load.cooling else None
-        return bool(cooldown and cooldown.until > load.now)
-
-    def fault_key(self, model: str) -> str:
-        """Rate limits are shared by a family."""
-        family = self.family(model)
-        return model if family == OTHER else family
+        if not self.forbids(model):
+            if choice.reason == HOST_FALLBACK:
+                return choice
+            if origin.inherited and origin.model and self.may_cost_more(default, origin.model):
+                is_own = self.family(model) == self.family(origin.model)
+                return Choice(model if is_own else origin.model, NOT_RAISED)
+        return Choice(default, self.is_off(model))
 
     def as_sent(self, choice: Choice, host_model: str) -> str:
         """The host's own id wherever it will do, which keeps a date or `[1m]`."""
-        if choice.model is None or satisfies(host_model, choice.model, self.environment):
+        if choice.model is None:
             return host_model
-        return choice.model
+        will_do = satisfies(host_model, choice.model, self.environment)
+        if choice.exact and self.key(host_model) != self.key(choice.model):
+            will_do = False
+        return host_model if will_do else choice.model

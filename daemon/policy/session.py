@@ -6,22 +6,21 @@ It answers questions and takes reports. What should be stored lands in `journal`
 from ...schemas import messages as m
 from ...schemas.environment import Environment
 from ...schemas.records import Agent, Binding, Entry, Policy
-from . import bindings
+from . import bindings, fallback
 from .admission import Denial, admit, refuse_type
-from .asked import expected
 from .effort import choose_effort
 from .families import served_as_asked
+from .faults import fault_in
 from .limits import Gauge, gauges, has_limits
-from .models import AS_ASKED, Choice, Models, is_passing_fault
+from .models import AS_ASKED, HOST_FALLBACK, Choice, Models
 from .skills import Skills
 
 MAX_FINISHED = 1000
-COOLDOWN_SECONDS = 60
 
 
 class Session:
     def __init__(self, policy: Policy, environment: Environment) -> None:
-        self.models = Models(policy, environment)
+        self.models = Models(policy, environment, {})
         self.agents: dict[str, Agent] = {}
         self.running: set[str] = set()
         self.tickets: dict[str, tuple[m.Spawn, Choice]] = {}
@@ -48,6 +47,9 @@ class Session:
         return gauges(settings, load, self.spawned + starting, self.windows)
 
     def answer(self, query: m.Question, load: m.Load) -> m.Verdict:
+        unserved = self.models.unserved
+        for key in [key for key, until in unserved.items() if until <= load.now]:
+            del unserved[key]
         match query:
             case m.Spawn():
                 verdict = self._spawn(query, load)
@@ -101,7 +103,7 @@ class Session:
 
     def follow(self, policy: Policy) -> list[Binding]:
         """Takes new settings, and returns the running subagents whose effort they change."""
-        self.models = Models(policy, self.models.environment)
+        self.models = self.models._replace(policy=policy)
         if not policy.settings.apply_to_running:
             return []
         # Not marked as changed: each is stored along with its next request.
@@ -153,13 +155,13 @@ class Session:
         outcome = self.consider(spawn, load)
         if isinstance(outcome, Denial):
             if outcome.can_wait:
-                return m.Verdict(wait=True)
+                later = admit(self.models, spawn, None, [], load)
+                model = isinstance(later, Choice) and bindings.rewrite(self.models, spawn, later)
+                return m.Verdict(wait=True, model=model or None)
             entry = Entry("deny", spawn.ticket, type=spawn.type, asked_model=spawn.model)
             return self._deny(outcome, entry)
         self.tickets[spawn.ticket] = spawn, outcome
-        wanted = expected(spawn, self.models.environment)
-        stays = spawn.fork or (wanted and self.models.as_sent(outcome, wanted) == wanted)
-        return m.Verdict(model=None if stays else outcome.model)
+        return m.Verdict(model=bindings.rewrite(self.models, spawn, outcome))
 
     def _deny(self, denial: Denial, entry: Entry) -> m.Verdict:
         entry.reason = denial.reason
@@ -172,12 +174,16 @@ class Session:
             return
         spawn, choice = ticket
         if not (spawn.resume and started.agent in self.agents):
-            self._bind(started.agent, spawn, choice, started.model)
+            self._bind(started.agent, spawn, choice, started.model, announced=True)
         self.running.add(started.agent)
 
-    def _bind(self, id: str, spawn: m.Spawn, choice: Choice, host_model: str) -> Agent:
+    def _bind(
+        self, id: str, spawn: m.Spawn, choice: Choice, host_model: str, *, announced: bool
+    ) -> Agent:
         parent = self._binding(spawn.parent)
-        binding = bindings.bind(self.models, id, spawn, choice, host_model, parent)
+        binding = bindings.bind(
+            self.models, id, spawn, choice, host_model, parent, announced=announced
+        )
         return self.adopt(binding, has_run=False)
 
     def _step(self, step: m.Step, load: m.Load) -> m.Verdict:
@@ -200,26 +206,36 @@ class Session:
     def _unannounced(self, step: m.Step, load: m.Load) -> Agent | m.Verdict:
         """A subagent with no spawn on record. Only a listed one that did nothing yet is refused."""
         type = step.type or "workflow-subagent"
-        # Taken as inherited, not named, so that deny mode moves it.
-        spawn = step.spawn or m.Spawn(
-            step.agent, type, step.model, "", m.Definition("inherit"), parent=step.parent
-        )
+        # Taken as defined, not named, so that deny mode moves it.
+        is_inherited = step.model == step.parent_model
+        defined = m.Definition("inherit" if is_inherited else step.model)
+        spawn = step.spawn or m.Spawn(step.agent, type, step.model, "", defined, parent=step.parent)
+        spawn.workflow = spawn.workflow or not (step.type or step.spawn)
         spawn.fork = spawn.fork or spawn.type == "fork"
         outcome = self.consider(spawn, load)
         if isinstance(outcome, Denial):
+            if step.first and outcome.can_wait and not step.spawn:
+                return m.Verdict(wait=True)
             if step.first and step.type and not step.spawn:
                 return self._deny(outcome, Entry("deny", step.turn, type=type))
             required = self.models.required(spawn.type, self._binding(spawn.parent))
             outcome = (not spawn.fork and required) or Choice(None, AS_ASKED)
-        return self._bind(step.agent, spawn, outcome, step.model)
+        return self._bind(step.agent, spawn, outcome, step.model, announced=bool(step.spawn))
 
     def _failed(self, failed: m.Failed, load: m.Load) -> m.Verdict:
-        binding, fallback = self._binding(failed.agent), self.policy.settings.fallback
-        if not (binding and fallback and failed.tried and is_passing_fault(failed.error)):
+        binding, fault, models = self._binding(failed.agent), fault_in(failed.error), self.models
+        if not (binding and binding.role is not None and failed.tried and fault):
             return m.Verdict()
-        cooldown = m.Cooldown(load.now + COOLDOWN_SECONDS, fallback)
-        load.cooling[self.models.fault_key(failed.tried[-1])] = cooldown
-        choice = self.models.after_failure(failed.tried, load)
+        key, listed = models.key(failed.tried[-1]), self.policy.settings.fallback
+        if fault == "not served":
+            if binding.model_reason == HOST_FALLBACK:  # the last of its generations to be tried
+                key = failed.tried[-1] = models.family(key)
+            models.unserved[key] = load.now + fallback.UNSERVED_SECONDS
+        elif fault == "too small" and len(failed.tried) == 1:
+            return m.Verdict()  # the host compacts
+        elif fault == "limited or down" and listed:
+            load.cooling[key] = m.Cooldown(load.now + fallback.COOLDOWN_SECONDS, listed)
+        choice = fallback.after_failure(models, failed.tried, fault, binding.origin, load)
         if choice is None:
             return m.Verdict()
         bindings.move(self.models, binding, choice)

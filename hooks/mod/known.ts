@@ -15,6 +15,8 @@ export const known = {
   policy: undefined as Policy | undefined,
   configRows: {} as Record<string, boolean | string>,
   view: undefined as View | undefined,
+  /** Settles once the reply that the main conversation is getting has ended. */
+  mainReply: undefined as Promise<void> | undefined,
   bindings: new Map<string, Binding>(),
   /** Each agent type offered so far, and whether it is hidden. */
   hidden: new Map<string, boolean | Promise<boolean>>(),

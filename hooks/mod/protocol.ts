@@ -10,6 +10,12 @@ export type Reason = {
   layer?: string
 }
 
+export type Origin = {
+  model?: string
+  inherited?: boolean
+  dearest?: string
+}
+
 export type Binding = {
   id: string
   type: string
@@ -26,6 +32,9 @@ export type Binding = {
   ownEffort?: string
   pinned?: boolean
   moved?: boolean
+  origin?: Origin
+  effective?: string
+  needsInput?: boolean
 }
 
 export type Settings = {
@@ -176,6 +185,7 @@ export type Step = {
   spawn?: Spawn
   type?: string
   parent?: string
+  parentModel?: string
   id?: number
 }
 

@@ -1,8 +1,9 @@
 // Offers, calls and spawns: everything before a subagent's first request.
-import type { EngineInterface, On } from 'claude-code'
+import type { On, TurnStepInput } from 'claude-code'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
-import { ask, firstUpdate, nextUpdate, tell } from './relay'
+import { ask, firstUpdate, tell } from './relay'
+import { admitted, isReloaded } from './slots'
 
 export type Level = 'low' | 'medium' | 'high' | 'xhigh' | 'max'
 
@@ -10,8 +11,8 @@ const calls = new Map<string, { effort?: string; effortReplaced?: boolean }>()
 const starting = new Set<Promise<unknown>>()
 const spawns = new Map<string, Spawn>()
 
-/** The effort that each loop would run at without us; the main loop's is under `undefined`. */
-export const hostEfforts = new Map<string | undefined, string | number | undefined>()
+/** What each loop would send without us; the main loop's is under `undefined`. */
+export const hostSteps = new Map<string | undefined, TurnStepInput>()
 
 /** A first step can come before the spawn has returned its id. */
 export async function takeSpawn(id: string) {
@@ -19,26 +20,6 @@ export async function takeSpawn(id: string) {
   const spawn = spawns.get(id)
   spawns.delete(id)
   return spawn
-}
-
-async function waitForSlot($: EngineInterface, spawn: Spawn, signal: AbortSignal) {
-  // A hook gets ten seconds, but its clock stands still while it reads from a child.
-  const { token } = await $.process.open({ argv: ['cat'] })
-  void $.process.read({ token }).catch(() => {})
-  try {
-    while (!signal.aborted) {
-      const update = nextUpdate()
-      const verdict = await ask(spawn)
-      if (!verdict.wait) return verdict
-      await new Promise<void>(resolve => {
-        const timer = $.clock.after(1000, resolve)
-        void update.then(() => (timer.cancel(), resolve()))
-      })
-    }
-    return { deny: 'Interrupted while waiting for a free slot.', model: undefined }
-  } finally {
-    void $.process.close({ token }).catch(() => {})
-  }
 }
 
 function isHidden(type: string) {
@@ -66,7 +47,7 @@ export function governSpawns(on: On) {
     return next(verdict.effort ? { ...e, effort: verdict.effort as Level } : e).finally(() =>
       calls.delete(e.tool_use_id),
     )
-  }).catch(($, e, next) => (next.called ? next(e) : { deny: BROKEN }))
+  }).catch(async ($, e, next) => (next.called || (await isReloaded($)) ? next(e) : { deny: BROKEN }))
 
   on('tool.call', { tool: 'SendMessage' }, ($, e, next) => {
     calls.set(e.tool_use_id, {})
@@ -81,7 +62,7 @@ export function governSpawns(on: On) {
       provider: e.provider.plugin,
       model: e.model,
       parentModel: e.parentModel,
-      parentEffort: hostEfforts.get(e.parentAgentId),
+      parentEffort: hostSteps.get(e.parentAgentId)?.effort,
       parent: e.parentAgentId ?? known.teammate,
       fork: e.fork,
       workflow: !!e.workflow,
@@ -89,8 +70,7 @@ export function governSpawns(on: On) {
       wake: !!e.resume && !calls.has(e.tool_use_id),
       ...calls.get(e.tool_use_id),
     }
-    const first = await ask(spawn)
-    const verdict = first.wait ? await waitForSlot($, spawn, next.signal) : first
+    const verdict = await admitted($, spawn, next.signal)
     if (verdict.deny) return { deny: verdict.deny }
 
     const result = next(verdict.model ? { ...e, model: verdict.model } : e)
@@ -108,5 +88,7 @@ export function governSpawns(on: On) {
       })
     starting.add(reported)
     return result
-  }).catch(($, e, next) => (next.called || e.resume ? next(e) : { deny: BROKEN }))
+  }).catch(async ($, e, next) =>
+    next.called || e.resume || (await isReloaded($)) ? next(e) : { deny: BROKEN },
+  )
 }

@@ -9,24 +9,36 @@ import type {
   TurnStopReason,
 } from 'claude-code'
 import { BROKEN, known } from './known'
-import type { Binding } from './protocol'
+import type { Binding, Step } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
-import { hostEfforts, type Level, takeSpawn } from './spawns'
+import { admitted, isReloaded } from './slots'
+import { hostSteps, type Level, takeSpawn } from './spawns'
 
 const CARRY_ON = 'Carry on with your task.'
+const TOO_LONG = 'Prompt is too long'
 
 /** One run of one subagent, as far as its effort goes. */
 type Run = {
-  /** The last level passed with new input. The API ignores one passed with tool results alone. */
+  /** The level in force. A model may ignore one that is passed with tool results alone. */
   level?: string | number
+  /** Whether the model of its last request was such a model. */
+  needsInput?: boolean
   /** What the next request follows. */
   after: 'input' | 'tools' | 'nudge' | 'other'
   /** The level that the host was last seen to send. */
   seen?: string | number
   error?: string
+  /** The last text that it wrote. */
+  words?: string
+  wordsBeforeNote?: string
+  /** Since our note, which used one of the host's two retries: the malformed tool calls in a row. */
+  malformed?: number
+  /** The models on which its next request has failed. The host may raise a new step between two. */
+  tried: string[]
 }
 
 const runs = new Map<string | undefined, Run>()
+const lastWords = new Map<string, string>()
 let nudgesWork = true
 
 export const subagentOf = (e: { agentId?: string }) => e.agentId ?? known.teammate
@@ -39,38 +51,47 @@ function bound(e: TurnStepInput, binding: Binding): TurnStepInput {
   return { ...e, model: binding.model, effort: (binding.effort as Level | undefined) ?? e.effort }
 }
 
-/** Answers a step ourselves: no request is sent. */
+const levelOf = (e: TurnStepInput, binding: Binding) => (binding.effort ? binding.effective : e.effort)
+
+/** Answers a step ourselves: no request is sent. Any text would stay in its history and its report. */
 function* answer(
   e: TurnStepInput,
   text: string,
   stopReason: TurnStopReason,
 ): Generator<TurnStepChunk, TurnStepResult> {
-  yield { kind: 'text', index: 0, text }
+  if (text) yield { kind: 'text', index: 0, text }
   yield { kind: 'stop', stopReason, usage: null }
   return { turnId: e.turnId, index: e.index, answer: text, toolUses: [], stopReason, usage: null }
 }
 
 /** Asks for a binding where we hold none for this step. Returns a refusal, if that is the answer. */
-async function bind($: EngineInterface, e: TurnStepInput, id: string) {
+async function bind($: EngineInterface, e: TurnStepInput, id: string, signal: AbortSignal) {
   const held = known.bindings.get(id)
   const first = e.index === 0
   if (!first && held?.hostModel === e.model && held.hostEffort === e.effort) return
   const spawn = first ? await takeSpawn(id) : undefined
   const agent = spawn || held ? undefined : await listed($, id)
   if (first || !runs.has(id))
-    runs.set(id, { after: first ? 'input' : 'tools', level: agent?.lastRequest?.effort })
-  const about = { spawn, type: agent?.type, parent: agent?.parentId }
-  return (
-    await ask({
-      kind: 'step',
-      agent: id,
-      model: e.model,
-      effort: e.effort,
-      first,
-      turn: e.turnId,
-      ...about,
+    runs.set(id, {
+      after: first ? 'input' : 'tools',
+      level: agent?.lastRequest?.effort,
+      needsInput: true,
+      tried: [],
     })
-  ).deny
+  const step: Step = {
+    kind: 'step',
+    agent: id,
+    model: e.model,
+    effort: e.effort,
+    first,
+    turn: e.turnId,
+    spawn,
+    type: agent?.type,
+    parent: agent?.parentId,
+  }
+  if (spawn || held) return (await ask(step)).deny
+  step.parentModel = hostSteps.get(step.parent)?.model ?? (await $.session.model())
+  return (await admitted($, step, signal)).deny
 }
 
 async function report(
@@ -113,49 +134,87 @@ async function* send(
   next: StreamNext<'turn.step'>,
   id: string,
   run: Run,
+  hasInput: boolean,
 ) {
-  const tried: string[] = []
-  for (let sent = bound(e, known.bindings.get(id)!); ;) {
+  for (let binding = known.bindings.get(id)!; ;) {
+    const sent = bound(e, binding)
+    if (hasInput || !binding.needsInput || !run.needsInput) run.level = levelOf(e, binding)
+    run.needsInput = binding.needsInput
     run.error = undefined
     const result = yield* next(sent)
     await report($, id, run, e, sent, result)
-    const { error } = run as Run
     const isUntouched = result.stopReason === null && !result.answer && !result.toolUses.length
-    if (!error || !isUntouched || next.signal.aborted) return result
-    tried.push(sent.model)
+    // The one error that the host holds back, so as to compact.
+    const error = (run as Run).error ?? TOO_LONG
+    const tried = [...run.tried, sent.model]
+    run.tried = []
+    if (!isUntouched || next.signal.aborted) return result
     const verdict = await ask({ kind: 'failed', agent: id, error, tried }).catch(() => undefined)
     if (!verdict?.binding) return result
-    sent = bound(e, verdict.binding)
+    run.tried = tried
+    binding = verdict.binding
+  }
+}
+
+const isMalformed = ({ stopReason, toolUses }: TurnStepResult) =>
+  (stopReason ?? 'tool_use') === 'tool_use' && !toolUses.length // a reply with no block has no reason
+
+/** Holds a reply back until it is known to be sound, since the host would keep a dropped one's text. */
+async function* withOneRetry(request: () => AsyncGenerator<TurnStepChunk, TurnStepResult>) {
+  const held: TurnStepChunk[] = []
+  const reply = request()
+  let piece = await reply.next()
+  for (; !piece.done; piece = await reply.next()) held.push(piece.value)
+  if (isMalformed(piece.value)) return yield* request()
+  yield* held
+  return piece.value
+}
+
+async function* watched(reply: AsyncGenerator<TurnStepChunk, TurnStepResult>) {
+  let ended = () => {}
+  known.mainReply = new Promise(resolve => (ended = resolve))
+  try {
+    return yield* reply
+  } finally {
+    known.mainReply = undefined
+    ended()
   }
 }
 
 export function governSteps(on: On) {
   on('turn.step', async function* ($, e, next) {
     await firstUpdate
-    hostEfforts.set(e.agentId, e.effort)
+    hostSteps.set(e.agentId, e)
     const id = subagentOf(e)
-    if (!id) return yield* next(e)
-    const refusal = await bind($, e, id)
+    if (!id) return yield* watched(next(e))
+    const refusal = await bind($, e, id, next.signal)
     if (refusal) return yield* answer(e, refusal, 'end_turn')
 
     const run = runs.get(id)!
-    const wanted = bound(e, known.bindings.get(id)!).effort
+    const binding = known.bindings.get(id)!
+    const wanted = levelOf(e, binding)
+    const isStuck = run.needsInput && binding.needsInput && wanted !== undefined && wanted !== run.level
     if (run.after === 'nudge') nudgesWork = false
-    if (run.after === 'tools' && wanted !== undefined && wanted !== run.level && nudgesWork) {
+    if (run.after === 'tools' && isStuck && nudgesWork) {
       // The host drops a tool_use answer that has no call, adds a note, and steps again with input.
       run.after = 'nudge'
-      return yield* answer(e, 'Continuing.', 'tool_use')
+      run.malformed = 0
+      run.wordsBeforeNote = run.words
+      return yield* answer(e, '', 'tool_use')
     }
-    if (run.after === 'input') run.level = wanted
+    const hasInput = run.after === 'input'
     run.after = 'other'
-    const result = yield* send($, e, next, id, run)
+    const request = () => send($, e, next, id, run, hasInput)
+    const result = yield* run.malformed === 1 ? withOneRetry(request) : request()
+    run.malformed = isMalformed(result) && run.malformed === 0 ? 1 : undefined
+    if (result.answer && !isMalformed(result)) [run.words, run.wordsBeforeNote] = [result.answer, undefined]
     if (result.toolUses.length) run.after = 'tools'
     return result
   }).catch(async function* ($, e, next) {
     const id = subagentOf(e)
     const binding = id && known.bindings.get(id)
     if (binding) return yield* next(bound(e, binding))
-    const isNew = id && e.index === 0 && !next.called
+    const isNew = id && e.index === 0 && !next.called && !(await isReloaded($))
     return yield* isNew ? answer(e, BROKEN, 'end_turn') : next(e)
   })
 
@@ -192,12 +251,22 @@ export function governSteps(on: On) {
     runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
   )
 
+  // When a forked skill runs out of turns, the host looks for its last words only as far back as our note.
+  on('agent.report', { status: 'completed', text: '' }, ($, e, next) => {
+    const text = lastWords.get(e.agentId)
+    lastWords.delete(e.agentId)
+    return next(text ? { ...e, text } : e)
+  })
+
   on('turn.complete', ($, e, next) => {
     const id = subagentOf(e)
     if (id) {
+      const words = runs.get(id)?.wordsBeforeNote
+      if (words) lastWords.set(id, words)
+      else lastWords.delete(id)
       runs.delete(id)
       known.bindings.delete(id)
-      hostEfforts.delete(id)
+      hostSteps.delete(id)
       tell({ kind: 'done', agent: id })
     }
     return next(e)

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import sqlite3
 import time
 
 import trio
@@ -184,3 +185,20 @@ async def test_models_that_will_not_do_what_they_seem_to_get_a_word(daemon):
     assert (
         await shell.command("rule Plan haiku low") == "The rule for Plan is haiku low by default."
     )
+
+
+async def test_what_could_not_be_stored_is_stored_later(daemon, monkeypatch):
+    def full(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    session = await daemon.connect("s")
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "_write", full)
+        await session.start("a")
+        await session.ask(m.Served("a", "opus", "opus", input=7), m.Skill("tdd", runs=True))
+        assert "Nothing is logged" in await session.command("log")
+    await session.ask(m.Served("a", "opus", "opus", input=5), m.Sync())
+    assert "spawn" in await session.command("log")
+    (total,) = json.loads(await session.command("usage --json"))["totals"]
+    assert (total["subagents"], total["requests"], total["tokens"]) == (1, 2, 12)
+    assert daemon.hub.store.names("skill")["tdd"] > 0

@@ -48,12 +48,24 @@ def test_any_words_parse_or_get_a_usage_error(words):
         assert invocation.verb.least <= len(invocation.arguments) <= invocation.verb.most
 
 
-@given(st.sampled_from(settings.TABLE), st.text() | st.sampled_from(["on", "5M", "haiku", "a=low"]))
-def test_any_accepted_value_survives_the_file_and_being_typed_again(setting, text):
-    with contextlib.suppress(UsageError):
-        value = setting.read(text)
-        assert config.parse(edited(b"", {setting.name: value}))[:2] == ({setting.name: value}, [])
-        assert setting.read(show(value)) == value or show(value) in ("none", "off")
+awkward = st.text("ab,=\\ !*", min_size=1) | st.sampled_from(["on", "5M", "haiku", "none", "a=low"])
+given_values = st.one_of(
+    st.text(),
+    awkward,
+    st.lists(awkward, max_size=3),
+    st.dictionaries(awkward, awkward.map("x{} low".format), max_size=3),
+)
+
+
+@pytest.mark.parametrize("setting", settings.TABLE, ids=lambda setting: setting.name)
+@given(given_values)
+def test_any_accepted_value_survives_the_file_and_being_typed_again(setting, raw):
+    try:
+        value = setting.read(raw)
+    except UsageError:
+        return
+    assert config.parse(edited(b"", {setting.name: value}))[:2] == ({setting.name: value}, [])
+    assert setting.read(show(value)) == value
 
 
 def test_the_table_and_the_struct_agree():
@@ -72,6 +84,10 @@ def test_the_table_and_the_struct_agree():
         ("planPercent", "80%", 80),
         ("fallback", "Haiku, claude-opus-4-8", ["haiku", "claude-opus-4-8"]),
         ("disabledAgents", "Plan, plan,,Explore", ["plan", "Explore"]),
+        ("pin", "kimi", "kimi"),
+        ("pin", "sonar", "sonar"),
+        ("defaultModel", "Qwen/Qwen4-32B", "Qwen/Qwen4-32B"),
+        ("fallback", r"router\,glm, HAIKU", ["router,glm", "haiku"]),
         ("rules", "Explore=LOW haiku", {"Explore": "haiku low"}),
     ],
 )
@@ -82,7 +98,9 @@ def test_spellings(name, typed, value):
 @pytest.mark.parametrize(
     ("name", "typed"),
     [("dailyTokens", "1.234"), ("dailyTokens", "1,5M"), ("maxRunning", "0"), ("staleDays", "1.5"),
-     ("staleDays", "-1"), ("pin", "hiaku"), ("planPercent", "101"), ("rules", "a=low high")],
+     ("staleDays", "-1"), ("pin", "hiaku"), ("planPercent", "101"), ("rules", "a=low high"),
+     ("pin", "sonet"), ("pin", "none"), ("pin", "haiku,opus"), ("pin", "haiku low"),
+     ("rules", "a=lwo"), ("overBudget", "denny"), ("defaultModel", "inherit")],
 )  # fmt: skip
 def test_ambiguous_or_wrong_values_are_refused(name, typed):
     with pytest.raises(UsageError, match=name):

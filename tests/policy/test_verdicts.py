@@ -1,13 +1,14 @@
 """Properties of the pure policy, over arbitrary settings and spawns."""
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from subagent_models.daemon.policy import names
-from subagent_models.daemon.policy.families import families_of, is_allowed
+from subagent_models.daemon.policy.families import families_of
+from subagent_models.daemon.policy.faults import fault_in
 from subagent_models.daemon.policy.layers import stack
-from subagent_models.daemon.policy.models import is_passing_fault
 from subagent_models.daemon.policy.session import MAX_FINISHED, Session
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.environment import Environment
@@ -62,18 +63,59 @@ def start(session, spawn, load=None, host_model=None):
     return session.answer(m.Step(spawn.ticket, model, spawn.effort or "high", True), load).binding
 
 
-def allowed(session, model):
-    return is_allowed(model, session.policy.settings, Environment())
+def family(model):
+    return next((name for name in FAMILIES if name in model), "otherModels")
 
 
-@given(settings, spawns, st.none() | models, st.integers(0, 5), models)
-def test_no_binding_is_on_a_turned_off_model(values, spawn, host_model, tokens, failing):
+def allowed(values, model):
+    """By the manual, from the values alone."""
+    built_in = {"opus": True, "sonnet": False, "haiku": True, "fable": False, "otherModels": True}
+    is_default = family(model) == values.get("defaultModel", "opus")
+    return is_default or (built_in | values)[family(model)]
+
+
+def may_stay(values, spawn, model):
+    """It only inherits this model, which the user never turned off and is no dearer than the default."""
+    defined = spawn.definition and spawn.definition.model
+    price = ["haiku", "sonnet", "opus", "fable", "otherModels"].index
+    is_cheaper = price(family(model)) < price(values.get("defaultModel", "opus"))
+    is_parents = not spawn.model and not defined and family(model) == family(spawn.parent_model)
+    return is_parents and is_cheaper and family(model) not in values
+
+
+@given(settings, spawns, st.integers(0, 5), models)
+def test_no_binding_is_on_a_turned_off_model(values, spawn, tokens, failing):
     session = session_with(values)
-    load = m.Load(tokens_today=tokens, cooling={failing: m.Cooldown(1, ["fable", "haiku"])})
-    if binding := start(session, spawn, load, host_model):
-        assert allowed(session, binding.model)
-        session.answer(m.Failed(binding.id, "429", [binding.model]), load)
-        assert allowed(session, binding.model)
+    load = m.Load(tokens_today=tokens, cooling={failing: m.Cooldown(1, [])})
+    if binding := start(session, spawn, load):
+        assert allowed(values, binding.model) or may_stay(values, spawn, binding.model)
+
+
+@given(settings, spawns, models)
+def test_a_host_that_ignores_the_verdict_is_overruled_at_the_step(values, spawn, host_model):
+    if binding := start(session_with(values), spawn, host_model=host_model):
+        is_only_a_preference = family(binding.model) not in values and not spawn.model
+        assert allowed(values, binding.model) or is_only_a_preference
+
+
+@given(settings, spawns, st.sampled_from(["API Error: 404", "API Error: 529"]))
+def test_failures_end_and_never_lead_to_a_model_that_the_user_turned_off(values, spawn, error):
+    session, tried = session_with(values), []
+    binding = start(session, spawn)
+    while binding:
+        assert allowed(values, binding.model) or family(binding.model) not in values
+        tried.append(binding.model)
+        assert len(tried) < 10
+        binding = session.answer(m.Failed(binding.id, error, list(tried)), m.Load()).binding
+
+
+@given(settings, st.sampled_from(list(IDS.values())))
+def test_one_that_only_inherits_is_never_raised_unless_the_user_says_so(values, parent):
+    values = {name: value for name, value in values.items() if name != family(parent)}
+    spawn = m.Spawn("t", "t", parent, definition=m.Definition())
+    binding = start(session_with(values | {"rules": {}}), spawn)
+    price = ["haiku", "sonnet", "opus", "fable"].index
+    assert price(family(binding.model)) <= price(family(parent))
 
 
 @given(settings, settings, spawns)
@@ -82,22 +124,22 @@ def test_apply_leaves_nothing_on_a_turned_off_model_or_over_the_ceiling(before, 
     if binding := start(session, spawn):
         session.follow(stack(after, {}, {})[0])
         session.apply()
-        ceiling = session.policy.settings.max_effort
-        assert allowed(session, binding.model)
+        ceiling = after.get("maxEffort", "off")
+        assert allowed(after, binding.model) or family(binding.model) not in after
         assert ceiling == "off" or LEVELS.index(binding.effort) <= LEVELS.index(ceiling)
 
 
 @given(settings, spawns)
 def test_an_allowed_model_is_left_exactly_as_it_is(values, spawn):
     session = session_with(values | {"rules": {}})
-    if spawn.model and allowed(session, spawn.model):
+    if spawn.model and allowed(values, spawn.model):
         assert session.answer(spawn, m.Load()).model is None
 
 
 @given(settings, spawns, models)
 def test_a_pin_beats_everything_but_a_budget(values, spawn, pin):
     binding = start(session_with(values | {"pin": pin}), spawn)
-    assert families_of(binding.model, Environment()) == families_of(pin, Environment())
+    assert family(binding.model) == family(pin)
 
 
 @given(st.integers(1, 5), st.lists(spawns, max_size=8))
@@ -112,7 +154,7 @@ def test_limits_are_exact_however_spawns_interleave(most, racing):
 def test_a_project_never_loosens(defaults, project):
     free, tight = stack(defaults, {}, {})[0].settings, stack(defaults, {}, project)[0].settings
     for model in (*FAMILIES, "gateway-x"):
-        assert is_allowed(model, tight, Environment()) <= is_allowed(model, free, Environment())
+        assert allowed(msgspec.to_builtins(tight), model) <= allowed(defaults, model)
     for skill in ("tdd", "a:tdd", "b:tdd", "x"):
         was_off = names.off_skills(free.disabled_skills)(skill)
         assert names.off_skills(tight.disabled_skills)(skill) >= was_off
@@ -162,17 +204,24 @@ def test_families(model, family):
 
 
 @pytest.mark.parametrize(
-    ("error", "passes"),
+    ("error", "fault"),
     [
-        ("API Error: Request rejected (429) · no", True),
-        ("API Error: Repeated 529 Overloaded errors", True),
-        ("You've hit your weekly limit · resets 9am", True),
-        ("API Error: 400 messages.429.content: too long", False),
-        ("Prompt is too long", False),
+        ("API Error: Request rejected (429) · no", "limited or down"),
+        ("API Error: Repeated 529 Overloaded errors", "limited or down"),
+        ("You've hit your weekly limit · resets 9am", "limited or down"),
+        ("Opus is experiencing high load, please use /model", "limited or down"),
+        ("Request timed out", "limited or down"),
+        ("Claude Opus is not available with the Claude Pro plan.", "not served"),
+        ("API Error: 400 The model `x` does not exist", "not served"),
+        ("Prompt is too long", "too small"),
+        ("API Error: 400 messages.429.content: too long", None),
+        ("Unable to connect to API (ECONNREFUSED)", None),
+        ("Not logged in · Please run /login", None),
+        ("Image was too large", None),
     ],
 )
-def test_only_rate_limits_and_overloads_are_passing_faults(error, passes):
-    assert is_passing_fault(error) == passes
+def test_faults(error, fault):
+    assert fault_in(error) == fault
 
 
 def test_a_nested_workflow_is_refused_where_a_top_level_one_waits_and_a_wake_passes():

@@ -1,6 +1,6 @@
 """The real Claude Code, in a throw-away home, against a loopback stand-in for the API."""
 
-from .api import READ, Api, Fail, Request, agent, resume, skill, workflow
+from .api import READ, Api, Cut, Fail, Request, agent, resume, skill, workflow
 from .home import CLAUDE, Home, until
 from .terminal import Terminal
 
@@ -8,6 +8,7 @@ __all__ = [
     "CLAUDE",
     "READ",
     "Api",
+    "Cut",
     "Fail",
     "Home",
     "Request",

@@ -1,17 +1,21 @@
 """A stand-in for the Messages API that plays scripts.
 
 A prompt holds a tag such as `[[worker]]`, and `api.scripts["worker"]` lists that conversation's
-replies in order. A reply is text, a tool call, a list of calls, a `Fail`, or a function of the
-request that returns one of those. A function runs while the request is held, which is how a test
+replies in order. A reply is text, a tool call, a list of those, a `Fail`, a `Cut`, or a function
+of the request that returns one. A function runs while the request is held, which is how a test
 acts mid-run. Past the end of a script the reply is "TAG finished".
+
+A request that the real API would refuse gets a 400 and fails the test: see `rules.py`.
 """
 
 import json
 import re
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from .rules import Rules, blocks, model_named
 
 READ = ("Read", {"file_path": "note.txt"})
 
@@ -43,11 +47,29 @@ def workflow(body):
 @dataclass
 class Fail:
     status: int
+    message: str = "scripted"
+    details: dict | None = None
+    headers: dict = field(default_factory=dict)
 
 
-def _blocks(message):
-    content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+@dataclass
+class Cut:
+    """A reply that stops before the model has finished."""
+
+    text: str
+    stop_reason: str = "max_tokens"
+
+
+_ERRORS = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
 
 
 class Request:
@@ -60,7 +82,7 @@ class Request:
         self.tag, self.step = None, 0
         for message in self.messages:
             self.step += message["role"] == "assistant"
-            for block in _blocks(message) if message["role"] != "assistant" else ():
+            for block in blocks(message) if message["role"] != "assistant" else ():
                 for tag in re.findall(r"\[\[([\w-]+)\]\]", block.get("text", "")):
                     self.tag, self.step = tag, 0
         if "format" in body.get("output_config", {}):  # the host asks for a session's title
@@ -69,6 +91,10 @@ class Request:
     @property
     def text(self):
         return json.dumps(self.messages, ensure_ascii=False)
+
+    @property
+    def is_compacted(self):
+        return "ran out of" in json.dumps(self.messages[0])
 
     @property
     def family(self):
@@ -81,7 +107,7 @@ class Request:
         level, had_input, marked = None, False, False
         for message in self.messages:
             if message["role"] == "user":
-                had_input = any(block["type"] != "tool_result" for block in _blocks(message))
+                had_input = any(block["type"] != "tool_result" for block in blocks(message))
             elif "output_config" in message:
                 marked = True
                 level = message["output_config"]["effort"] if had_input else level
@@ -90,29 +116,57 @@ class Request:
     @property
     def results(self):
         """The text of every tool result so far."""
-        blocks = (block for message in self.messages for block in _blocks(message))
-        return [json.dumps(block["content"]) for block in blocks if block["type"] == "tool_result"]
+        every = (block for message in self.messages for block in blocks(message))
+        return [json.dumps(block["content"]) for block in every if block["type"] == "tool_result"]
 
 
-def _envelope(request):
-    usage = {"input_tokens": request.input_tokens, "output_tokens": 1}
-    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
-    return message | {"model": request.model, "content": [], "usage": usage}
+def _block(part):
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    id = f"toolu_{uuid.uuid4().hex}"
+    return {"type": "tool_use", "id": id, "name": part[0], "input": part[1]}
 
 
-def _events(request, reply):
-    yield "message_start", {"message": _envelope(request)}
-    for index, part in enumerate(reply if isinstance(reply, list) else [reply]):
-        if isinstance(part, str):
-            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
-        else:
-            id = f"toolu_{uuid.uuid4().hex}"
-            block = {"type": "tool_use", "id": id, "name": part[0], "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(part[1])}
-        yield "content_block_start", {"index": index, "content_block": block}
-        yield "content_block_delta", {"index": index, "delta": delta}
+def _message(request, reply):
+    stop_reason = "end_turn" if isinstance(reply, str) else "tool_use"
+    if isinstance(reply, Cut):
+        reply, stop_reason = reply.text or [], reply.stop_reason
+    content = list(map(_block, reply if isinstance(reply, list) else [reply]))
+    if content and request.body.get("thinking", {}).get("type", "disabled") != "disabled":
+        content.insert(0, {"type": "thinking", "thinking": "Hm.", "signature": uuid.uuid4().hex})
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "content": content,
+        "stop_reason": stop_reason,
+        "usage": {"input_tokens": request.input_tokens, "output_tokens": 10},
+    }
+
+
+def _pieces(block):
+    """A block as it starts, and the deltas that fill it."""
+    if block["type"] == "tool_use":
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        return block | {"input": {}}, [delta]
+    keys = [key for key in block if key != "type"]
+    return block | dict.fromkeys(keys, ""), [{"type": f"{k}_delta", k: block[k]} for k in keys]
+
+
+def _events(message):
+    usage = message["usage"] | {"output_tokens": 1}
+    yield (
+        "message_start",
+        {"message": message | {"content": [], "stop_reason": None, "usage": usage}},
+    )
+    for index, block in enumerate(message["content"]):
+        start, deltas = _pieces(block)
+        yield "content_block_start", {"index": index, "content_block": start}
+        for delta in deltas:
+            yield "content_block_delta", {"index": index, "delta": delta}
         yield "content_block_stop", {"index": index}
-    delta = {"stop_reason": "end_turn" if isinstance(reply, str) else "tool_use"}
+    delta = {"stop_reason": message["stop_reason"]}
     yield "message_delta", {"delta": delta, "usage": {"output_tokens": 10}}
     yield "message_stop", {}
 
@@ -131,22 +185,23 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(body, self.headers)
         reply = self.server.reply_to(request)
         if isinstance(reply, Fail):
-            kinds = {429: "rate_limit_error", 529: "overloaded_error"}
-            error = {"type": kinds.get(reply.status, "api_error"), "message": "scripted"}
+            error = {"type": _ERRORS.get(reply.status, "api_error"), "message": reply.message}
+            error |= {"details": reply.details} if reply.details else {}
             text = json.dumps({"type": "error", "error": error})
-            return self._send(reply.status, "application/json", text)
+            return self._send(reply.status, "application/json", text, reply.headers)
+        message = _message(request, reply)
+        self.server.rules.note(request, message["content"])
         if not body.get("stream"):
-            whole = {"content": [{"type": "text", "text": reply}], "stop_reason": "end_turn"}
-            return self._send(200, "application/json", json.dumps(_envelope(request) | whole))
-        events = _events(request, reply)
+            return self._send(200, "application/json", json.dumps(message))
+        events = _events(message)
         lines = (f"event: {e}\ndata: {json.dumps({'type': e, **data})}\n\n" for e, data in events)
         self._send(200, "text/event-stream", "".join(lines))
 
-    def _send(self, status, kind, text):
+    def _send(self, status, kind, text, headers=None):
         self.send_response(status)
         self.send_header("content-type", kind)
         self.send_header("content-length", len(text.encode()))
-        for name, value in self.server.headers.items():
+        for name, value in (self.server.headers | (headers or {})).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
@@ -158,6 +213,9 @@ class Api(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.scripts, self.headers, self.requests, self.errors = {}, {}, [], []
+        self.rules = Rules()
+        self.serves = ""
+        """A pattern for the models that this account or gateway has."""
         self._arrived = threading.Condition()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -165,9 +223,12 @@ class Api(ThreadingHTTPServer):
         pass  # Claude Code hangs up on us as it exits
 
     def reply_to(self, request):
+        request.input_tokens = self.rules.size(request)
         with self._arrived:
             self.requests.append(request)
             self._arrived.notify_all()
+        if refusal := self._refusal(request):
+            return refusal
         script = self.scripts.get(request.tag, [])
         reply = script[request.step] if request.step < len(script) else None
         try:
@@ -176,6 +237,17 @@ class Api(ThreadingHTTPServer):
             self.errors.append(error)
             reply = None
         return f"{request.tag} finished" if reply is None else reply
+
+    def _refusal(self, request):
+        if not re.search(self.serves, request.model):
+            return Fail(404, f"model: {request.model}")
+        if fault := self.rules.broken_by(request):
+            self.errors.append(f"{request.tag}: {fault}")
+            return Fail(400, fault)
+        size = max(request.input_tokens, len(request.text) // 4)
+        if size > (window := model_named(request.model).window):
+            return Fail(400, f"prompt is too long: {size} tokens > {window} maximum")
+        return None
 
     def of(self, tag):
         return [request for request in self.requests if request.tag == tag]

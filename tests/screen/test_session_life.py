@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import READ, Terminal, agent, until
+from rig import READ, Terminal, agent, until, workflow
 from rig.terminal import ESCAPE
 
 TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
@@ -121,3 +121,24 @@ def test_teammates(home, api, mode):
             home.run(*under[:3], "send-keys", "-t", ":.1", keys)
             terminal.see("/subagent-models")
         terminal.see("A teammate follows its lead")
+
+
+def test_a_reload_costs_a_workflow_none_of_its_waiting_agents(home, api):
+    home.set("maxRunning 1")
+
+    def reload(_):
+        until(lambda: len(home.processes("cat\0")))
+        (old,) = home.processes("hooks.relay")
+        with Path(home.plugin, "hooks/known.ts").open("a") as file:
+            file.write("// touched\n")
+        terminal.say("/reload-plugins")
+        until(lambda: old not in home.processes("hooks.relay"))
+        return READ
+
+    start = "(tag, n) => agent(`[[${tag}]] ${n}`, {model: 'fable'})"
+    flow = f"await Promise.all(['first', 'w', 'w', 'w'].map({start}))"
+    api.scripts |= {"main": [workflow(flow)], "first": [reload]}
+    terminal = Terminal(home)
+    terminal.say("[[main]]")
+    api.wait_for("w", 3), api.wait_for("first", 2)
+    assert set(api.ran("w") + api.ran("first")) == {"opus/medium"}

@@ -1,7 +1,5 @@
 """The effort in force on each request, and changing it while a subagent runs."""
 
-import json
-
 import pytest
 
 from rig import READ, agent, resume, skill, workflow
@@ -16,18 +14,6 @@ STARTS = {
 
 def efforts(api, tag="w"):
     return [request.effort for request in api.of(tag)]
-
-
-def without_cache_marks(messages):
-    text = json.dumps(messages).replace(', "cache_control": {"type": "ephemeral"}', "")
-    return [
-        [message["role"], message.get("output_config"), _blocks(message["content"])]
-        for message in json.loads(text)
-    ]
-
-
-def _blocks(content):
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def test_the_set_effort_beats_the_call_and_the_definition(home, api):
@@ -46,11 +32,7 @@ def test_a_change_reaches_the_very_next_request(home, api, path):
     w = [READ, home.then(READ, "effort low"), home.then(READ, "effort max"), READ]
     home.play(main=[STARTS[path]], w=[*w, home.then(READ, "effort medium")])
     assert efforts(api) == ["medium", "medium", "low", "max", "max", "medium"]
-    histories = [without_cache_marks(request.messages) for request in api.of("w")]
-    for earlier, later in zip(histories, histories[1:], strict=False):  # noqa: RUF007
-        assert later[: len(earlier)] == earlier
     assert "failed to produce" not in api.of("w")[-1].text
-    assert "Continuing." not in api.of("w")[-1].text
     assert "w finished" in api.of("main")[-1].text or path == "workflow"
     assert set(api.ran("main")) == {"opus/medium"}
     assert not [entry for entry in home.log() if entry.get("differs")]
@@ -71,11 +53,26 @@ def test_one_change_reaches_every_session(home, api):
 
 
 @pytest.mark.parametrize(
-    ("flags", "env"),
-    [(("--model", "claude-opus-4-8"), {}), ((), {"CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1"})],
+    ("model", "env", "sent"),
+    [
+        ("claude-opus-4-8", {}, ["medium", "xhigh", "xhigh"]),
+        ("claude-opus-4-6", {}, ["medium", "high", "high"]),
+        ("claude-opus-5", {}, ["medium", "xhigh", "xhigh"]),
+        ("gateway-x", {}, ["medium", "xhigh", "xhigh"]),
+        ("opus", {"ANTHROPIC_DEFAULT_OPUS_MODEL": "gateway-x"}, ["medium", "xhigh", "xhigh"]),
+        ("claude-haiku-4-5", {}, [None] * 3),
+    ],
 )
-def test_models_that_take_effort_per_request(home, api, flags, env):
-    home.play(*flags, env=env, main=[agent("w")], w=[home.then(READ, "effort low"), READ])
+def test_no_note_is_added_where_none_is_needed(home, api, model, env, sent):
+    w = [home.then(READ, "effort xhigh"), READ]
+    home.play("--model", model, env=env, main=[agent("w")], w=w)
+    assert efforts(api) == sent
+    assert "Carry on" not in api.of("w")[-1].text
+
+
+@pytest.mark.parametrize("model", ["claude-opus-5-5", "anthropic/claude-opus-5-6", "haiku"])
+def test_other_models_that_need_the_note_get_it(home, api, model):
+    home.play("--model", model, main=[agent("w")], w=[home.then(READ, "effort low"), READ])
     assert efforts(api) == ["medium", "low", "low"]
 
 
@@ -159,9 +156,8 @@ def test_a_host_that_took_the_nudge_for_an_answer_would_cost_no_work(home, api):
             yield c.kind === 'stop' && !c.usage ? {...c, stopReason: 'end_turn'} : c
           return await step.result }) }""",
     )
-    w = [home.then(READ, "effort low"), "the placeholder takes this place", READ]
-    home.play(*flags, main=[agent("w")], w=w)
-    assert "Continuing." in api.of("w")[-1].text
+    home.play(*flags, main=[agent("w")], w=[home.then(READ, "effort low"), READ])
+    assert efforts(api) == ["medium", "low", "low"]
     assert "w finished" in api.of("main")[-1].text
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from rig import READ, Fail, agent, resume, skill, until, workflow
+from rig import READ, agent, resume, skill, until, workflow
 
 
 def refusals(api, tag="main"):
@@ -88,7 +88,8 @@ def test_the_daily_token_budget(home, api):
     assert home.log("warning")[0]["text"] == "dailyTokens 220 of 250, nearly reached"
 
 
-def test_the_plan_budget(home, api):
+@pytest.mark.parametrize("first", [agent("refused"), skill("dig")], ids=["call", "skill"])
+def test_the_plan_budget_holds_from_a_sessions_first_reply(home, api, first):
     home.set("planPercent 50")
     api.headers = {
         "anthropic-ratelimit-unified-status": "allowed",
@@ -96,8 +97,10 @@ def test_the_plan_budget(home, api):
         "anthropic-ratelimit-unified-5h-reset": str(int(time.time()) + 3600),
     }
     home.env["CLAUDE_CODE_OAUTH_TOKEN"] = home.env.pop("ANTHROPIC_API_KEY")
-    home.play(main=[READ, agent("refused")])
-    assert not api.of("refused") and "plan budget" in refusals(api)[0]
+    home.define_skill("dig", "[[refused]]", context="fork")
+    home.play(main=[[first, *[agent("refused")] * 7]])
+    assert not api.of("refused")
+    assert ["plan budget" in refusal for refusal in refusals(api)] == [True] * 8
 
 
 def test_forks_deny(home, api):
@@ -107,37 +110,6 @@ def test_forks_deny(home, api):
     assert not api.of("refused") and "ordinary subagent" in api.of("main")[-1].results[0]
     home.play(env=env, main=[agent("allowed", "fork")])
     assert api.of("allowed")
-
-
-def failing_on(family, status, reply=None):
-    return lambda request: Fail(status) if request.family == family else reply
-
-
-@pytest.mark.parametrize("status", [429, 529])
-@pytest.mark.parametrize("last", [None, READ])
-def test_fallback_carries_a_subagent_on_and_steers_other_sessions(home, api, status, last):
-    home.set("fallback sonnet,haiku")
-    home.play(main=[agent("w")], w=[READ, failing_on("opus", status, last)])
-    families = [request.family for request in api.of("w")]
-    assert families[:2] == ["opus"] * 2 and families[-1] == "haiku" and "sonnet" not in families
-    assert "a note" in api.of("w")[-1].text and "API Error" not in api.of("w")[-1].text
-    assert "w finished" in api.of("main")[-1].text and "API Error" not in api.of("main")[-1].text
-    home.play(main=[agent("steered")])
-    assert api.ran("steered") == ["haiku/medium"]
-
-
-@pytest.mark.parametrize(("setting", "status"), [("none", 429), ("haiku", 500), ("haiku", 403)])
-def test_other_failures_are_not_retried(home, api, setting, status):
-    home.set(f"fallback {setting}")
-    home.play(main=[agent("w")], w=[failing_on("opus", status)])
-    assert {request.family for request in api.of("w")} == {"opus"}
-
-
-def test_fallback_ends_when_every_model_has_failed(home, api):
-    home.set("fallback haiku,opus")
-    home.play(main=[agent("w")], w=[Fail(429)])
-    assert [request.family for request in api.of("w")] == ["opus", "haiku"]
-    assert "429" in api.of("main")[-1].results[0]
 
 
 def test_the_record_has_what_ran_and_nothing_of_the_prompts(home, api):

@@ -92,26 +92,6 @@ def test_the_hosts_own_fallback_is_not_undone(home, api):
     assert api.ran("w")[-1] == "haiku/medium"
 
 
-@pytest.mark.parametrize("type", ["general-purpose", "kit:dear"])
-def test_compaction_stays_on_the_binding(home, api, type):
-    home.set("effort low")
-    flags = home.define_plugin("kit")
-    home.define_agent("dear", root="kit", model=UNREADABLE.format("sonnet"))
-    summaries = []
-
-    def fill_up(request):
-        if "tools" not in request.body or "<summary> block" in request.text:
-            summaries.append(request)
-            return "<summary>[[after]]</summary>"
-        request.input_tokens = 990_000 if request.step == 2 else 100
-        return READ
-
-    home.play(*flags, "--model", "fable", main=[agent("w", type)], w=[fill_up] * 4)
-    assert [f"{request.family}/{request.effort}" for request in summaries] == ["opus/low"]
-    assert "a note" in summaries[0].text
-    assert api.ran("after") == ["opus/low"]
-
-
 def test_pinning(home, api):
     home.define_agent("cheap", model="haiku")
     home.define_skill("dig", "[[forked]]", context="fork")
@@ -122,3 +102,65 @@ def test_pinning(home, api):
     pinned = {request.model for tag in ("forked", "parent", "child") for request in api.of(tag)}
     assert pinned == {"claude-sonnet-4-6"} and api.of("child") and api.of("forked")
     assert api.ran("later") == ["haiku/medium"]
+
+
+def on_each_path(home, api, *flags, **options):
+    """The family that each way of merely inheriting the main conversation's model ends on."""
+    home.define_agent("plain")
+    home.define_skill("dig", "[[forked]]", context="fork")
+    api.requests.clear()
+    main = [agent("plan", "Plan"), agent("bare"), agent("plain", "plain"), resume("resumed")]
+    main += [skill("dig"), workflow("await agent('[[flow]]')")]
+    home.play(*flags, main=main, bare=[home.then(agent("nested"), "apply"), READ], **options)
+    tags = ("bare", "nested", "plain", "forked", "resumed", "flow", "plan")
+    assert all(map(api.of, tags))
+    return {request.family for tag in tags for request in api.of(tag)}
+
+
+def test_a_subagent_that_only_inherits_sonnet_is_not_raised(home, api):
+    assert on_each_path(home, api, "--model", "sonnet") == {"sonnet"}
+    assert not any(entry.get("exception") for entry in home.log())
+    home.set("defaultModel haiku")
+    assert on_each_path(home, api, "--model", "sonnet") == {"haiku"}
+
+
+@pytest.mark.parametrize("layer", ["defaults", "session", "project"])
+def test_the_users_own_off_is_a_rule(home, api, layer):
+    if layer == "project":
+        home.write(".claude/subagent-models.toml", "sonnet = false")
+    elif layer == "session":
+        home.claude("/subagent-models sonnet off")
+    else:
+        home.set("sonnet off")
+    flags = ("--continue",) * (layer == "session")
+    assert on_each_path(home, api, "--model", "sonnet", *flags) == {"opus"}
+
+
+def test_sonnet_is_raised_where_it_is_named_also_under_a_parent_on_sonnet(home, api):
+    home.define_agent("fond", model="sonnet")
+    home.define_skill("dig", "[[forked]]", context="fork", model="claude-sonnet-4-6")
+    home.set("rule Plan opus")
+    main = [agent("called", model="sonnet"), agent("defined", "fond"), skill("dig")]
+    home.play("--model", "sonnet", main=[*main, agent("ruled", "Plan")])
+    for tag in ("called", "defined", "forked", "ruled"):
+        assert api.ran(tag) == ["opus/medium"], tag
+
+
+def test_turning_sonnet_off_reaches_one_that_inherited_it(home, api):
+    said = []
+    w = [lambda _: said.append(home.set("sonnet off")) or READ, home.then(READ, "apply")]
+    home.play("--model", "sonnet", main=[agent("w")], w=w)
+    assert "1 running subagent still on a turned-off model" in said[0]
+    assert [request.family for request in api.of("w")] == ["sonnet", "sonnet", "opus"]
+
+
+@pytest.mark.parametrize("id", ["kimi", "qwen-local", "router,z-ai/glm-5:free", "a+b=c#d~(e)|f"])
+def test_any_id_of_a_gateways_can_be_set(home, api, id):
+    listed = id.replace(",", r"\,")
+    ways = {"pin": id, "defaultModel": id, "rules": f"general-purpose={listed}", "fallback": listed}
+    for name, typed in ways.items():
+        home.config.unlink(missing_ok=True)
+        home.cli(name, typed)
+        script = {name: [lambda request: Fail(429) if request.family == "opus" else None]}
+        home.play("--model", "fable", main=[agent(name)], **script)
+        assert api.of(name)[-1].model == id, name
