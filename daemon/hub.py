@@ -17,7 +17,7 @@ from .policy.layers import stack
 from .policy.names import off_agents
 from .roll_call import RollCall
 from .sessions import Member, OpenSession, Sessions
-from .store import Store
+from .store.database import Store
 from .views.screen import Facts
 from .wording import describe_changes
 from .writer import Writer

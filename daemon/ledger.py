@@ -7,7 +7,7 @@ from ..schemas.messages import Served
 from ..schemas.records import Agent, Entry
 from .policy.names import short
 from .policy.session import counted_tokens
-from .store import MAX_ROWS, USAGE_SUMS, Batch, Store
+from .store.database import MAX_ROWS, USAGE_SUMS, Batch, Store
 
 MAX_UNSTORED = 20_000
 
@@ -48,16 +48,16 @@ class Ledger:
                 self._day, self._tokens = day_of(now), 0
         return self._tokens
 
-    def count_request(self, project: str, agent: Agent, served: Served) -> None:
+    def count_request(self, project: str, agent: Agent, served: Served, move: int) -> None:
         self._tokens = self.tokens_today(time.time()) + counted_tokens(served)
         tokens = served.input, served.output, served.cache_read, served.cache_write
         key = self._day, project, agent.binding.type, served.model
-        self._add(key, [agent.requests == 0, 1, *tokens, 0])
+        self._add(key, [agent.requests == 0, 1, *tokens, 0, move < 0, move > 0])
 
     def count_cost(self, project: str, agent: Agent, usd: float) -> None:
         added = usd - agent.cost if usd >= agent.cost else usd  # a new process counts from zero
         key = self._day, project, agent.binding.type, agent.sent_model or agent.binding.model
-        self._add(key, [0, 0, 0, 0, 0, 0, added])
+        self._add(key, [0, 0, 0, 0, 0, 0, added, 0, 0])
 
     def _add(self, key: tuple[str, str, str, str], amounts: list[float]) -> None:
         sums = self.batch.usage.setdefault(key, [0] * len(USAGE_SUMS))

@@ -19,7 +19,7 @@ from ..schemas.errors import Refusal
 from . import systemd
 from .hub import Hub
 from .server import MAX_CONNECTIONS, Server
-from .store import Store
+from .store.database import Store
 
 EXIT_REPLACED = 75  # the unit restarts on this, without calling it a failure
 EXIT_CANNOT_START = 78  # the unit does not restart on this

@@ -10,6 +10,7 @@ from ..schemas.records import Entry
 from ..schemas.values import MAX_ITEMS
 from .hub import Hub, config_rows
 from .link import Link
+from .policy.bindings import price_move
 from .sessions import Member, OpenSession, carry_over
 from .views.screen import Screen
 from .wording import describe_gauge
@@ -122,7 +123,8 @@ def take(hub: Hub, member: Member, report: m.Report) -> None:
         case m.Done():
             member.held.discard(report.agent)
         case m.Served() if report.agent in agents:
-            hub.ledger.count_request(session.cwd, agents[report.agent], report)
+            move = price_move(session.state.models, agents[report.agent], report.tried_model)
+            hub.ledger.count_request(session.cwd, agents[report.agent], report, move)
         case m.Cost() if report.agent in agents:
             hub.ledger.count_cost(session.cwd, agents[report.agent], report.usd)
         case m.Catalog():

@@ -12,7 +12,7 @@ from ..schemas.views import View
 from .link import Link
 from .policy.layers import stack
 from .policy.session import MAX_FINISHED, Session
-from .store import Batch, Store, StoredSession
+from .store.database import Batch, Store, StoredSession
 from .views.screen import Screen
 
 

@@ -9,7 +9,7 @@ import trio
 from ..schemas.errors import Refusal
 from .ledger import Ledger
 from .sessions import OpenSession, Sessions
-from .store import Store
+from .store.database import Store
 
 DELAY_SECONDS = 0.1
 PRUNE_SECONDS = 3600

@@ -11,7 +11,7 @@ from ...schemas.wire import Command, Reply
 from ..hub import Hub
 from ..link import Link
 from ..sessions import Member, OpenSession
-from ..store import StoredSession
+from ..store.database import StoredSession
 
 
 @dataclass

@@ -9,7 +9,7 @@ from ...schemas.dates import day_of, read_since
 from ...schemas.records import Effort, Entry
 from ...schemas.text import Page, compact
 from ...schemas.values import pick
-from ..store import PAGE, USAGE_KEYS
+from ..store.database import PAGE, USAGE_KEYS
 from .context import Context
 
 RECENT = 50
@@ -27,6 +27,8 @@ class Total(msgspec.Struct, rename="camel"):
     cache_read: int
     cache_write: int
     cost: float | None
+    cheaper: int
+    dearer: int
     tokens: int = 0
 
     def __post_init__(self) -> None:
@@ -127,3 +129,5 @@ async def usage(context: Context) -> None:
     )
     cost = ["est. cost"] if priced else []
     context.page.table(rows, (by, "subagents", "requests", "tokens", "cache reads", *cost, ""))
+    cheaper, dearer = sum(t.cheaper for t in totals), sum(t.dearer for t in totals)
+    context.page.line(f"Moves: {cheaper:,} to a cheaper model, {dearer:,} to a dearer one.")

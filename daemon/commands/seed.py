@@ -9,7 +9,7 @@ from ...schemas.errors import Refusal
 from ...schemas.text import count
 from ...schemas.values import read_name
 from ..hub import Hub
-from ..store import MAX_ROWS, Batch
+from ..store.database import MAX_ROWS, Batch
 from .context import Context
 
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ...schemas.messages import Load, Spawn, Step
-from ...schemas.records import Binding, Entry, Reason
+from ...schemas.records import Agent, Binding, Entry, Reason
 from .admission import origin_of
 from .asked import expected
 from .effort import choose_effort, under_ceiling
@@ -148,6 +148,16 @@ def move(models: Models, binding: Binding, choice: Choice) -> bool:
     binding.moved = models.key(binding.model) != models.key(binding.origin.model or "")
     _fit_effort(models, binding)
     return True
+
+
+def price_move(models: Models, agent: Agent, model: str) -> int:
+    """Below or above zero if we put this request on a cheaper or a dearer model than its last."""
+    binding = agent.binding
+    if not binding.moved or (agent.sent_model and binding.model_reason == HOST_FALLBACK):
+        return 0
+    before = agent.sent_model or binding.origin.model
+    old, new = models.price(before or model), models.price(model)
+    return 0 if old is None or new is None else new - old
 
 
 def entry_for(models: Models, binding: Binding, event: str, key: str = "") -> Entry:

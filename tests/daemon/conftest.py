@@ -12,7 +12,7 @@ import trio
 from rig.peer import Peer
 from subagent_models.daemon.hub import Hub
 from subagent_models.daemon.server import Server
-from subagent_models.daemon.store import Store
+from subagent_models.daemon.store.database import Store
 
 
 @pytest.fixture

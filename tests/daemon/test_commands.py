@@ -8,7 +8,7 @@ import time
 
 import trio
 
-from subagent_models.daemon import store
+from subagent_models.daemon.store import database as store
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.wire import Command, Seed
 

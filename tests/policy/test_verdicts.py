@@ -75,7 +75,7 @@ def allowed(values, model):
 
 
 def may_stay(values, spawn, model):
-    """It only inherits this model, which the user never turned off and is no dearer than the default."""
+    """It only inherits this model, which the user never turned off, and the default is dearer."""
     defined = spawn.definition and spawn.definition.model
     price = ["haiku", "sonnet", "opus", "fable", "otherModels"].index
     is_cheaper = price(family(model)) < price(values.get("defaultModel", "opus"))

@@ -28,7 +28,7 @@ _INCIDENTAL = re.compile(r"\b(wf_|toolu_|w(?=\w*\d))[\w-]+|[0-9a-f-]{8,}|\d+")
 def heard(api):
     """What the main conversation was told after its first reply, without ids and figures."""
     last = api.of("main")[-1]
-    told = [each["content"] for each in last.messages[2:] if each["role"] == "user"]
+    told = [each["content"] for each in last.messages[2:] if each["role"] != "assistant"]
     api.requests.clear()
     return _INCIDENTAL.sub("#", str(told))
 
@@ -52,12 +52,21 @@ def test_a_stopped_subagent_reports_its_own_last_words(home, api):
     def stop(_):
         return "TaskStop", {"task_id": api.wait_for("w", 2).agent}
 
-    w = [home.then(["THE FINDING", READ], "effort low"), lambda _: stopped.wait(60) and None]
-    home.play("--allowedTools", "TaskStop", main=[agent("w", background=True), stop], w=w)
-    with_us = heard(api)
-    home.play("--allowedTools", "TaskStop", mod=False)
+    def held(_):
+        stopped.wait(60)
+
+    def read_until_told(request):
+        return None if "<task-notification>" in request.text else READ
+
+    def notice(mod):
+        home.play("--allowedTools", "TaskStop", mod=mod)
+        return re.search("<task-notification>.*</task-notification>", heard(api))[0]
+
+    api.scripts["main"] = [agent("w", background=True), stop, *[read_until_told] * 100]
+    api.scripts["w"] = [home.then(["THE FINDING", READ], "effort low"), held]
+    with_us, without = notice(mod=True), notice(mod=False)
     stopped.set()
-    assert "THE FINDING" in with_us and with_us == heard(api)
+    assert "THE FINDING" in with_us and with_us == without
 
 
 @pytest.mark.parametrize("restarted", [False, True])

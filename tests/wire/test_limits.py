@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from rig import READ, agent, resume, skill, until, workflow
+from rig import READ, Fail, agent, resume, skill, until, workflow
 
 
 def refusals(api, tag="main"):
@@ -137,3 +137,13 @@ def test_a_served_model_that_differs_is_flagged(home, api):
 
     home.play(main=[agent("w")], w=[answer_on_another])
     assert "DIFFERS" in home.cli("log")
+
+
+def test_usage_counts_the_moves_each_way(home, api):
+    home.set("fallback haiku")
+    limited = [READ, lambda request: Fail(429) if request.family == "opus" else READ]
+    main = [agent("w"), agent("w"), agent("w", model="sonnet"), agent("w", model="opus")]
+    home.play("--model", "fable", main=[*main, agent("f", model="opus")], w=[READ], f=limited)
+    assert "Moves: 3 to a cheaper model, 1 to a dearer one." in home.cli("usage")
+    totals = json.loads(home.cli("usage", "--json"))["totals"]
+    assert [(total["cheaper"], total["dearer"]) for total in totals] == [(2, 1), (1, 0)]

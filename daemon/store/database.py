@@ -5,19 +5,19 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import structlog
 import trio
 
-from ..schemas.dates import DAY, day_of
-from ..schemas.errors import Refusal
-from ..schemas.records import Agent, Entry
-from ..schemas.values import Values
+from ...schemas.dates import DAY, day_of
+from ...schemas.errors import Refusal
+from ...schemas.records import Agent, Entry
+from ...schemas.values import Values
+from . import files
+from .migrations import format_of, migrate
 
-FORMAT = 1
 SESSION_DAYS = 30
 LOG_DAYS = 30
 USAGE_DAYS = 400
@@ -25,30 +25,18 @@ MAX_ROWS = {"sessions": 10_000, "agents": 50_000, "log": 100_000, "usage": 50_00
 PAGE = 2000
 _MAX_PARAMETERS = 999  # what every SQLite takes
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE sessions (
-    id TEXT PRIMARY KEY, time REAL NOT NULL, cwd TEXT NOT NULL, own TEXT NOT NULL,
-    spawned INTEGER NOT NULL);
-CREATE TABLE agents (
-    session TEXT NOT NULL, id TEXT NOT NULL, time REAL NOT NULL, data BLOB NOT NULL,
-    PRIMARY KEY (session, id));
-CREATE TABLE names (
-    kind TEXT NOT NULL, name TEXT NOT NULL, time REAL NOT NULL, used REAL NOT NULL,
-    PRIMARY KEY (kind, name));
-CREATE TABLE log (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, time REAL NOT NULL,
-    session TEXT NOT NULL, data TEXT NOT NULL);
-CREATE TABLE usage (
-    day TEXT NOT NULL, project TEXT NOT NULL, type TEXT NOT NULL, model TEXT NOT NULL,
-    subagents INTEGER, requests INTEGER, input INTEGER, output INTEGER, cache_read INTEGER,
-    cache_write INTEGER, cost REAL, PRIMARY KEY (day, project, type, model));
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 USAGE_KEYS = ("day", "project", "type", "model")
-USAGE_SUMS = ("subagents", "requests", "input", "output", "cache_read", "cache_write", "cost")
+USAGE_SUMS = (
+    "subagents",
+    "requests",
+    "input",
+    "output",
+    "cache_read",
+    "cache_write",
+    "cost",
+    "cheaper",
+    "dearer",
+)
 
 _log = structlog.get_logger()
 _encode = msgspec.json.Encoder().encode
@@ -75,11 +63,6 @@ class Batch(msgspec.Struct):
     notes: dict[str, object] = {}
 
 
-def _is_corrupt(error: sqlite3.Error) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
 class Store:
     """Writes and long reads take turns on a thread. Short reads have their own connection."""
 
@@ -91,41 +74,31 @@ class Store:
             if not self._is_sound():
                 self._move_aside()
             self._connect()
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             raise Refusal(f"Could not open {path}: {error}.") from None
 
     def _is_sound(self) -> bool:
         if not os.path.exists(self._path):
             return True
-        read_only = f"{Path(self._path).as_uri()}?mode=ro"
         try:
-            with contextlib.closing(sqlite3.connect(read_only, uri=True)) as db:
-                (found,) = db.execute("PRAGMA user_version").fetchone()
-                if found > FORMAT:
-                    raise Refusal(
-                        f"{self._path} has format {found}, and this release reads up to {FORMAT}. "
-                        "It was left untouched. Upgrade subagent-models."
-                    )
+            with contextlib.closing(files.connect(self._path, writes=False)) as db:
+                format_of(db, self._path)
                 return db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
         except sqlite3.DatabaseError as error:
-            if _is_corrupt(error):
+            if files.is_corruption(error):
                 return False
             raise
 
     def _move_aside(self) -> None:
-        self.set_aside = f"{self._path}.corrupt-{time.time_ns()}"
-        for suffix in ("", "-wal", "-shm"):
-            with contextlib.suppress(FileNotFoundError):
-                os.rename(self._path + suffix, self.set_aside + suffix)
+        self.set_aside = files.set_aside(self._path)
         _log.error("corrupt store set aside", path=self.set_aside)
 
     def _connect(self) -> None:
-        self._db = sqlite3.connect(self._path, check_same_thread=False, cached_statements=8)
+        self._db = files.connect(self._path, writes=True)
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
-        if self._db.execute("PRAGMA user_version").fetchone() == (0,):
-            self._db.executescript(_SCHEMA)
-        self._reader = sqlite3.connect(self._path)
+        migrate(self._db, self._path)
+        self._reader = files.connect(self._path, writes=False)
         self._reader.execute("PRAGMA cache_size = -256")
 
     def close(self) -> None:
@@ -141,7 +114,7 @@ class Store:
             try:
                 return await trio.to_thread.run_sync(transaction)
             except sqlite3.Error as error:
-                if _is_corrupt(error):
+                if files.is_corruption(error):
                     self.close()
                     self._move_aside()
                     self._connect()

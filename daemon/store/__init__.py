@@ -1,0 +1,1 @@
+"""The SQLite store: its formats and every statement. Only `database` needs trio."""
