@@ -50,7 +50,12 @@ def run(words: list[str]) -> int:
 
         return run_locally(invocation)
     cwd = os.getcwdb().decode(errors="replace")
-    return show(Command(words=words, color=wants_color(), cwd=cwd), invocation)
+    command = Command(words=words, color=wants_color(), cwd=cwd)
+    if name == "explain":  # the daemon's own variables are those of whoever started it
+        from ..hooks.claude_code.host import of_shell
+
+        command.environment = of_shell(cwd).environment
+    return show(command, invocation)
 
 
 def replies(query: Query, *, endless: bool = False) -> Iterator[Reply]:

@@ -11,14 +11,14 @@ import time
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from ..client.plugin import build, refresh_plugin
-from ..machine import definitions
 from ..schemas import messages as m
 from ..schemas.errors import Refusal
 from ..schemas.views import Button, View
 from ..schemas.wire import Command, Message, Query, Reply, Welcome
-from . import host
+from .claude_code.host import Facts, Listed, of_relay
 from .memory import Memory
 from .uplink import Uplink
 
@@ -30,7 +30,7 @@ COMMAND_SECONDS = 6
 SEEK_SECONDS = 0.02
 IDLE_SEEK_SECONDS = 0.1
 
-_decode = msgspec.json.Decoder(m.Up).decode
+_decode = msgspec.json.Decoder(m.Up | Facts | Listed).decode
 _encode = msgspec.json.Encoder().encode
 _UNREACHABLE = "The daemon cannot be reached. Run `subagent-models doctor` in a shell."
 
@@ -38,6 +38,7 @@ _UNREACHABLE = "The daemon cannot be reached. Run `subagent-models doctor` in a 
 class Relay:
     def __init__(self) -> None:
         self._uplink = Uplink()
+        self._host = of_relay()
         self._memory: Memory | None = None
         self._stand_in: StandIn | None = None
         self._held: list[Message] = []
@@ -77,13 +78,18 @@ class Relay:
             with contextlib.suppress(ValueError):
                 self._to_mod(Reply(msgspec.json.decode(line, type=_Id).id, str(error), 2))
             return
+        if isinstance(message, Facts | Listed):
+            self._host.take(message)
+            self._follow_host()
+            return
         if isinstance(message, m.Join):
             self._complete(message)
         if self._memory is None:
             return
-        if isinstance(message, m.Spawn) and not message.fork:
-            cwd = self._memory.joined.cwd
-            message.definition = definitions.find(message.type, message.provider, cwd, host.flags())
+        if isinstance(message, m.Spawn):
+            self._host.complete(message, message.provider)
+        elif isinstance(message, m.Step) and message.spawn:
+            self._host.complete(message.spawn, message.spawn.provider)
         if isinstance(message, Query):
             patience = COMMAND_SECONDS if isinstance(message, Command) else VERDICT_SECONDS
             self._asked[message.id] = message, time.monotonic() + patience
@@ -92,12 +98,24 @@ class Relay:
         self._route(message)
 
     def _complete(self, joined: m.Join) -> None:
-        joined.pid, joined.environment = os.getpid(), host.environment()
-        if teammate := host.teammate():
+        joined.pid, joined.environment = os.getpid(), self._host.environment
+        if teammate := self._host.teammate:
             joined.teammate, joined.session = teammate
         if self._memory is None:
             self._memory = Memory(joined)
             self._asked[0] = joined, time.monotonic() + VERDICT_SECONDS
+
+    def _follow_host(self) -> None:
+        """Joins again when the host's settings have changed what its ids mean."""
+        if self._memory is None or self._memory.joined.environment == self._host.environment:
+            return
+        joined = self._memory.joined
+        joined.environment = self._host.environment
+        if self._stand_in:
+            self._stand_in = None
+            self._decide_here()
+        else:  # the daemon's bindings are as new as ours, or newer
+            self._route(replace(joined, bindings=[], running=[], offered=[]))
 
     def _route(self, message: Message) -> None:
         if self._uplink.is_up:

@@ -1,19 +1,29 @@
 """What a host has been told about models, as its hooks report it."""
 
-from .wire import Record
+from .base import Record
 
 
 class Environment(Record):
-    """The model variables of one Claude Code process."""
+    """Of one process of the host."""
 
     aliases: dict[str, str] = {}
-    """Family to id, from ANTHROPIC_DEFAULT_<FAMILY>_MODEL."""
+    """Family to the id that its alias stands for."""
     subagent_model: str | None = None
+    """For the record, as is `forced`: a spawn's definition already takes both into account."""
     forced: bool = False
+    overrides: dict[str, str] = {}
+    """A model's own id, to the id that is sent in its place."""
+    advisor: str | None = None
+    """The model that requests may consult, if the host names one."""
+    setup: str | None = None
+    """What the host's adapter needs to find definitions for `explain`. Nothing else reads it."""
 
 
 class Definition(Record):
-    """What an agent type's file says."""
+    """What the host would start an agent type on, if the call named nothing."""
 
     model: str | None = None
+    """None or "inherit" for its parent's."""
     effort: str | None = None
+    inherited: bool = False
+    """Nothing names `model`: it is what the host makes of the parent's."""

@@ -1,13 +1,7 @@
 """The conventions of the wire, and the messages that every client needs."""
 
-from msgspec import Struct
-
-
-class Record(Struct, rename="camel", omit_defaults=True, gc=False):
-    """Fields are camelCase and left out at their default. Unknown fields are tolerated.
-
-    Records are plain trees, so the garbage collector need not track them.
-    """
+from .base import Record
+from .environment import Environment
 
 
 class Message(Record, tag_field="kind", tag=str.lower):
@@ -43,6 +37,8 @@ class Command(Query):
     """From a session: change the defaults, not the session."""
     color: bool = False
     cwd: str | None = None
+    environment: Environment | None = None
+    """For `explain` in a shell: that of a host started there."""
 
 
 class Seed(Query):

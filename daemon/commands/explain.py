@@ -1,7 +1,6 @@
 """`explain`: what a spawn would get, and why."""
 
-from ...machine import definitions
-from ...schemas.environment import Definition
+from ...schemas.environment import Environment
 from ...schemas.messages import Spawn
 from ...schemas.values import LEVELS, pick, read_model, read_name
 from ..policy.admission import Denial
@@ -17,17 +16,19 @@ async def explain(context: Context) -> None:
     model, parent, effort = option("model"), option("parent"), option("effort")
     fork = "fork" in context.invocation.options
     type = "fork" if fork else read_name(option("type") or "general-purpose")
-    definition = definitions.find(type, None, session.cwd) or Definition()
-    is_known = parent or definition.model not in (None, "inherit")
     spawn = Spawn(
         "",
         type,
         read_model(parent) if parent else "",
-        definition=definition if is_known else None,
         model=read_model(model, ["inherit"]) if model else None,
-        effort=pick(effort, LEVELS, "an effort") if effort else definition.effort,
+        effort=pick(effort, LEVELS, "an effort") if effort else None,
         fork=fork,
+        workflow=type == "workflow-subagent",
     )
+    if not session.is_live and context.command.environment:
+        state.models = state.models._replace(environment=context.command.environment)
+    _complete(spawn, state.models.environment, session.cwd)
+    spawn.effort = spawn.effort or (spawn.definition and spawn.definition.effort)
     if fork and not parent:  # any allowed model tells the same story
         spawn.parent_model = state.policy.settings.default_model
     load = context.hub.load()
@@ -40,8 +41,8 @@ async def explain(context: Context) -> None:
         runs_on = "its parent's model" if fork and not parent else outcome.model
         reason = str(outcome.reason)
         if runs_on is None:
-            runs_on = "its own or its parent's model"
-            reason = f"none is named; one that is off becomes {state.policy.settings.default_model}"
+            runs_on, reason = _unknown(spawn)
+            reason += f"; one that is off becomes {state.policy.settings.default_model}"
         elif outcome.model and not state.models.allows(outcome.model):
             reason += ", although it is off"
         at = f"{level} effort" if level else "the effort it inherits"
@@ -51,3 +52,20 @@ async def explain(context: Context) -> None:
         page.line(f"  {describe_gauge(gauge)}")
     for problem in problems(context) + session.problems:
         page.line(problem, "red")
+
+
+def _complete(spawn: Spawn, environment: Environment, folder: str) -> None:
+    """As the relay would, and from the session's or the shell's setup, never the daemon's."""
+    from ...hooks.claude_code import precedence, setup
+
+    precedence.complete(spawn, setup.unpack(environment.setup, folder), environment)
+
+
+def _unknown(spawn: Spawn) -> tuple[str, str]:
+    """What to say of a model that only a real spawn would show, and why."""
+    model = spawn.model or (spawn.definition and spawn.definition.model)
+    if model is None:
+        return "its own or its parent's model", f"no definition of {spawn.type} could be read"
+    if model == "inherit":
+        return "its parent's model", "none is named"
+    return f"what the host takes {model} for", "the host chooses"

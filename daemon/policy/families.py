@@ -27,10 +27,14 @@ def families_of(model: str, environment: Environment) -> list[str]:
     bare, written = _read(model)
     if bare in environment.aliases:
         bare, written = _read(environment.aliases[bare])
+    if bare in environment.overrides:  # what is sent outranks what it stands for
+        written = _read(environment.overrides[bare])[1] or written
     if written:
         return [written]
+    mapped: list[str | None]
     mapped = [family for family, id in environment.aliases.items() if _read(id)[0] == bare]
-    return mapped or [OTHER]
+    mapped += (_read(own)[1] for own, id in environment.overrides.items() if _read(id)[0] == bare)
+    return list(dict.fromkeys(filter(None, mapped))) or [OTHER]
 
 
 def is_on(family: str, settings: Settings) -> bool:
@@ -50,7 +54,7 @@ def satisfies(model: str, wanted: str, environment: Environment) -> bool:
     """Whether a request for `model` already is one for `wanted`, an alias or an id."""
     alias = _read(wanted)[0]
     if alias not in FAMILIES:
-        return model.lower() == wanted.lower()
+        return model.lower() in (wanted.lower(), environment.overrides.get(wanted, wanted).lower())
     bare = _read(model)[0]
     resolved = _read(environment.aliases.get(alias, alias))[0]
     same = bare in (alias, resolved) or alias in families_of(model, environment)

@@ -1,5 +1,6 @@
 // Keeps the relay running, and carries messages to and from it.
 import type { EngineInterface } from 'claude-code'
+import { type Facts, facts, type Listed } from './host'
 import { known } from './known'
 import { RELAY } from './launch'
 import type { Command, Down, Join, Question, Reply, Up, Update, Verdict } from './protocol'
@@ -17,6 +18,7 @@ type Waiter = {
 const waiters = new Map<number, Waiter>()
 let lastId = 0
 let unsent: string[] = []
+let toldFacts = ''
 let write: ((text: string) => void) | undefined
 let watch: (() => void) | undefined
 let restart: (() => void) | undefined
@@ -27,10 +29,18 @@ let announced = new Promise<void>(resolve => (announce = resolve))
 export const nextUpdate = () => announced
 export const firstUpdate = announced
 
-export function tell(message: Up) {
+export function tell(message: Up | Facts | Listed) {
   const line = JSON.stringify(message) + '\n'
   if (write) write(line)
   else if (!restart) unsent.push(line)
+}
+
+/** The host follows its settings files in mid-session, and under a policy raises no event for it. */
+export async function tellFacts($: EngineInterface) {
+  const now = await facts($)
+  const text = JSON.stringify(now)
+  if (text !== toldFacts) tell(now)
+  toldFacts = text
 }
 
 function exchange(query: Question | Command) {
@@ -134,7 +144,9 @@ async function serve(
   let timer = $.clock.after(PATIENCE_MS, check)
   try {
     await identified
-    const join = JSON.stringify(await joining($)) + '\n'
+    const first = await Promise.all([facts($), joining($)])
+    toldFacts = JSON.stringify(first[0])
+    const join = first.map(message => JSON.stringify(message) + '\n').join('')
     write = text => void $.process.send({ token, text }).catch(() => {})
     write([join, ...unsent, ...[...waiters.values()].map(waiter => waiter.line)].join(''))
     unsent = []

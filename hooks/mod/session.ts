@@ -1,8 +1,9 @@
 // Which session this is, from its start through /clear, /resume and forks.
 import type { EngineInterface, On } from 'claude-code'
 import { show } from './draw'
+import { descriptions, registered } from './host'
 import { known } from './known'
-import { ask, joining, keepRelay, tell } from './relay'
+import { ask, joining, keepRelay, tell, tellFacts } from './relay'
 import { reportSkills } from './skills'
 
 // Kept in the transcript, so that a fork of this session can tell where it came from.
@@ -60,6 +61,22 @@ export function followSession(on: On) {
     await switchTo($, e.session_id, e.source !== 'resume')
     return next(e)
   })
+
+  on('agent.register', async ($, e, next) => {
+    const result = await next(e)
+    if (result.value) registered[result.value.agent] = { model: e.model, effort: e.effort }
+    return result
+  })
+
+  // These three run before our other hooks, and are each a way for a subagent to start.
+  on('agent.spawn', { fork: false }, async ($, e, next) => {
+    await tellFacts($)
+    const type = e.subagentType
+    tell({ kind: 'listed', type, description: descriptions.get(type), isTeammate: e.isTeammate })
+    return next(e)
+  })
+  on('tool.call', { tool: /^Skill$/ }, async ($, e, next) => (await tellFacts($), next(e)))
+  on('command.run', { command: /./ }, async ($, e, next) => (await tellFacts($), next(e)))
 
   on('session.measure', ($, e, next) => {
     if (e.changed.includes('rateLimits')) {

@@ -1,0 +1,163 @@
+"""One Claude Code process, as a relay, a settings hook or a shell can see it."""
+
+import os
+from functools import cache
+
+from ...machine import paths
+from ...schemas.environment import Definition, Environment
+from ...schemas.messages import Spawn
+from ...schemas.values import FAMILIES
+from ...schemas.wire import Message
+from . import command_line, settings
+from .command_line import Flags, last
+from .reading import Json, read_json, table, text
+from .setup import Setup, definition_of
+
+_OTHER_CLOUDS = (
+    "BEDROCK",
+    "VERTEX",
+    "FOUNDRY",
+    "MANTLE",
+    "ANTHROPIC_AWS",
+    "ANTHROPIC_GOOGLE_CLOUD",
+)
+
+
+class Facts(Message):
+    """From the mod, at the start and after a change. Like `Listed`, it goes no further."""
+
+    root: str
+    settings: Json | None = None
+    registered: dict[str, Json] = {}
+
+
+class Listed(Message):
+    """From the mod, before a spawn: how the host lists its type, if it does."""
+
+    type: str
+    description: str | None = None
+    is_teammate: bool = False
+
+
+class Host:
+    def __init__(self, flags: Flags) -> None:
+        self._flags = flags
+        self._variables = {name: _valid(value) for name, value in os.environ.items()}
+        self._config_dir = _valid(os.path.abspath(paths.claude_dir()))
+        self._started_in: str | None = None
+        self._listed: dict[str, Listed] = {}
+        self._setup = Setup("/")
+        self.environment = Environment()
+
+    @property
+    def teammate(self) -> tuple[str, str] | None:
+        """In a teammate's own pane: its id and its lead's session."""
+        id, lead = last(self._flags, "--agent-id"), last(self._flags, "--parent-session-id")
+        return (id, lead) if id and lead else None
+
+    def take(self, message: Facts | Listed) -> None:
+        if isinstance(message, Listed):
+            self._listed[message.type] = message
+            return
+        merged = message.settings
+        if merged is None:
+            merged = settings.from_files(self._config_dir, message.root, self._flags)
+        self.set_variables(merged)
+        self._setup = self._read_setup(message, merged)
+        self.environment = self._read_environment(merged)
+
+    def set_variables(self, holder: Json) -> None:
+        """As in the host, they outrank the shell's, and stay when the file no longer has them."""
+        for name, value in table(holder.get("env")).items():
+            self._variables[name] = str(value)
+
+    def complete(self, spawn: Spawn, provider: str | None = None) -> None:
+        from .precedence import complete  # the CLI has no use for it
+
+        listed = self._listed.get(spawn.type) or Listed(spawn.type)
+        known = self._setup, self.environment, provider, listed.description
+        complete(spawn, *known, is_teammate=listed.is_teammate)
+
+    def _get(self, name: str) -> str | None:
+        return text(self._variables.get(name))
+
+    def _is_on(self, name: str) -> bool:
+        return (self._get(name) or "").lower() in ("1", "true", "yes", "on")
+
+    def _model(self, name: str) -> str | None:
+        return None if (model := self._get(name)) == "inherit" else model
+
+    def _read_environment(self, merged: Json) -> Environment:
+        ids = {each: self._get(f"ANTHROPIC_DEFAULT_{each.upper()}_MODEL") for each in FAMILIES}
+        overrides = table(merged.get("modelOverrides"))
+        advisor = last(self._flags, "--advisor") or text(merged.get("advisorModel"))
+        return Environment(
+            aliases={family: id for family, id in ids.items() if id},
+            subagent_model=self._setup.subagent_model,
+            forced=self._setup.forced,
+            overrides={model: id for model, value in overrides.items() if (id := text(value))},
+            advisor=None if self._is_on("CLAUDE_CODE_DISABLE_ADVISOR_TOOL") else advisor,
+            setup=self._setup.pack(),
+        )
+
+    def _read_setup(self, facts: Facts, merged: Json) -> Setup:
+        flags = self._flags
+        started_in = self._started_in = self._started_in or facts.root
+
+        def placed(names: list[str]) -> list[str]:
+            whole = (os.path.join(started_in, os.path.expanduser(name)) for name in names if name)
+            return list(map(os.path.normpath, whole))
+
+        more_plugins = (self._get("CLAUDE_CODE_PLUGIN_DIRS") or "").split(os.pathsep)
+        is_elsewhere = any(self._is_on(f"CLAUDE_CODE_USE_{cloud}") for cloud in _OTHER_CLOUDS)
+        return Setup(
+            facts.root,
+            home=_valid(os.path.expanduser("~")),
+            config_dir=self._config_dir,
+            sources=tuple(settings.sources(flags)),
+            added_dirs=placed(flags.get("--add-dir", [])),
+            plugin_dirs=placed([*flags.get("--plugin-dir", []), *more_plugins]),
+            plugins_home=self._get("CLAUDE_CODE_PLUGIN_CACHE_DIR") or f"{self._config_dir}/plugins",
+            enabled_plugins=[id for id, on in table(merged.get("enabledPlugins")).items() if on],
+            temp_dir=self._get("CLAUDE_CODE_TMPDIR") or self._get("TMPDIR") or "/tmp",
+            given=_definitions(settings.given(flags, "--agents", started_in)),
+            registered=_definitions(facts.registered),
+            subagent_model=self._model("CLAUDE_CODE_SUBAGENT_MODEL"),
+            workflow_model=self._model("CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"),
+            forced=self._is_on("CLAUDE_CODE_SUBAGENT_MODEL_FORCE"),
+            caps_explore=not (
+                is_elsewhere or self._is_on("CLAUDE_CODE_DISABLE_EXPLORE_INHERIT_CAP")
+            ),
+        )
+
+
+def _definitions(by_type: Json) -> dict[str, Definition]:
+    return {type: definition_of(table(fields)) for type, fields in by_type.items()}
+
+
+def _valid(name: str) -> str:
+    """The wire takes only UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def of_relay() -> Host:
+    """Knows nothing until it takes the mod's facts."""
+    return Host(command_line.of_process(os.getppid()))
+
+
+@cache
+def of_hook() -> Host:
+    pid = os.getenv("CLAUDE_PID", "")  # a shell stands between the host and its hook
+    host = Host(command_line.of_process(int(pid)) if pid.isdecimal() else {})
+    host.take(Facts(_valid(os.getenv("CLAUDE_PROJECT_DIR") or os.getcwd())))
+    return host
+
+
+def of_shell(folder: str) -> Host:
+    """The one that plain `claude` would start from this shell."""
+    host = Host({})
+    host.set_variables(
+        read_json(f"{os.getenv('CLAUDE_CONFIG_DIR') or os.path.expanduser('~')}/.claude.json")
+    )
+    host.take(Facts(folder))
+    return host

@@ -1,0 +1,46 @@
+"""The host's settings, merged from its files. A mod is handed them, and needs none of this."""
+
+import os
+import sys
+
+from . import repository
+from .command_line import Flags, last
+from .reading import Json, entries, parse_json, read_json, table
+
+MANAGED = (
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+
+
+def sources(flags: Flags) -> list[str]:
+    """Those of user, project and local that the host reads."""
+    named = last(flags, "--setting-sources")
+    return [each.strip() for each in ("user,project,local" if named is None else named).split(",")]
+
+
+def given(flags: Flags, name: str, folder: str) -> Json:
+    """An option that takes JSON, or the path of a file that holds it."""
+    value = (last(flags, name) or "{}").strip()
+    return parse_json(value) if value.startswith("{") else read_json(os.path.join(folder, value))
+
+
+def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
+    checkout = repository.main_checkout(repository.root(folder) or folder)
+    by_source = [
+        ("user", f"{config_dir}/settings.json"),
+        ("project", f"{folder}/.claude/settings.json"),
+        ("local", f"{folder}/.claude/settings.local.json"),
+        ("local", f"{checkout}/.claude/settings.local.json"),
+    ]
+    drop_ins = (entry.path for entry in entries(f"{MANAGED}/managed-settings.d"))
+    layers = [
+        *(read_json(path) for source, path in by_source if source in sources(flags)),
+        given(flags, "--settings", folder),
+        read_json(f"{MANAGED}/managed-settings.json"),
+        *(read_json(path) for path in drop_ins if path.endswith(".json")),
+    ]
+    merged: Json = {}
+    for layer in layers:
+        for key, value in layer.items():
+            merged[key] = table(merged.get(key)) | value if isinstance(value, dict) else value
+    return merged
