@@ -1,10 +1,10 @@
 """`explain`: what a spawn would get, and why."""
 
-from ...schemas.environment import Environment
 from ...schemas.messages import Spawn
 from ...schemas.values import LEVELS, pick, read_model, read_name
 from ..policy.admission import Denial
 from ..policy.effort import choose_effort
+from ..sessions import OpenSession
 from ..wording import describe_gauge
 from .context import Context
 from .inspect import problems
@@ -27,7 +27,7 @@ async def explain(context: Context) -> None:
     )
     if not session.is_live and context.command.environment:
         state.models = state.models._replace(environment=context.command.environment)
-    _complete(spawn, state.models.environment, session.cwd)
+    _complete(spawn, session)
     spawn.effort = spawn.effort or (spawn.definition and spawn.definition.effort)
     if fork and not parent:  # any allowed model tells the same story
         spawn.parent_model = state.policy.settings.default_model
@@ -54,11 +54,15 @@ async def explain(context: Context) -> None:
         page.line(problem, "red")
 
 
-def _complete(spawn: Spawn, environment: Environment, folder: str) -> None:
+def _complete(spawn: Spawn, session: OpenSession) -> None:
     """As the relay would, and from the session's or the shell's setup, never the daemon's."""
     from ...hooks.claude_code import precedence, setup
 
-    precedence.complete(spawn, setup.unpack(environment.setup, folder), environment)
+    environment = session.state.models.environment
+    theirs = setup.unpack(environment.setup, session.cwd)
+    if not session.is_live:
+        theirs.root = session.cwd
+    precedence.complete(spawn, theirs, environment)
 
 
 def _unknown(spawn: Spawn) -> tuple[str, str]:

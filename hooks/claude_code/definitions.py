@@ -48,7 +48,7 @@ def find(
                 if not (near or provider) and folded(name) == folded(type):
                     near = source, definition
         return near
-    except TooMuch:
+    except (TooMuch, ValueError):  # ValueError: a path out of some file holds a NUL
         return None
 
 

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from itertools import islice
 
 from ...machine import paths
 from ...schemas.environment import Definition, Environment
@@ -10,8 +11,10 @@ from ...schemas.values import FAMILIES
 from ...schemas.wire import Message
 from . import command_line, settings
 from .command_line import Flags, last
-from .reading import Json, read_json, table, text
+from .reading import Json, read_json, short, table, text
 from .setup import Setup, definition_of
+
+MAX_ROWS = 400
 
 _OTHER_CLOUDS = (
     "BEDROCK",
@@ -85,17 +88,17 @@ class Host:
         return (self._get(name) or "").lower() in ("1", "true", "yes", "on")
 
     def _model(self, name: str) -> str | None:
-        return None if (model := self._get(name)) == "inherit" else model
+        return None if (model := short(self._get(name))) == "inherit" else model
 
     def _read_environment(self, merged: Json) -> Environment:
-        ids = {each: self._get(f"ANTHROPIC_DEFAULT_{each.upper()}_MODEL") for each in FAMILIES}
-        overrides = table(merged.get("modelOverrides"))
-        advisor = last(self._flags, "--advisor") or text(merged.get("advisorModel"))
+        ids = {each: self._model(f"ANTHROPIC_DEFAULT_{each.upper()}_MODEL") for each in FAMILIES}
+        overrides = _table_of(merged, "modelOverrides")
+        advisor = last(self._flags, "--advisor") or short(merged.get("advisorModel"))
         return Environment(
             aliases={family: id for family, id in ids.items() if id},
             subagent_model=self._setup.subagent_model,
             forced=self._setup.forced,
-            overrides={model: id for model, value in overrides.items() if (id := text(value))},
+            overrides={model: id for model, value in overrides.items() if (id := short(value))},
             advisor=None if self._is_on("CLAUDE_CODE_DISABLE_ADVISOR_TOOL") else advisor,
             setup=self._setup.pack(),
         )
@@ -118,7 +121,7 @@ class Host:
             added_dirs=placed(flags.get("--add-dir", [])),
             plugin_dirs=placed([*flags.get("--plugin-dir", []), *more_plugins]),
             plugins_home=self._get("CLAUDE_CODE_PLUGIN_CACHE_DIR") or f"{self._config_dir}/plugins",
-            enabled_plugins=[id for id, on in table(merged.get("enabledPlugins")).items() if on],
+            enabled_plugins=list(_table_of(merged, "enabledPlugins")),
             temp_dir=self._get("CLAUDE_CODE_TMPDIR") or self._get("TMPDIR") or "/tmp",
             given=_definitions(settings.given(flags, "--agents", started_in)),
             registered=_definitions(facts.registered),
@@ -129,6 +132,13 @@ class Host:
                 is_elsewhere or self._is_on("CLAUDE_CODE_DISABLE_EXPLORE_INHERIT_CAP")
             ),
         )
+
+
+def _table_of(merged: Json, key: str) -> Json:
+    rows = (
+        (name, value) for name, value in table(merged.get(key)).items() if value and short(name)
+    )
+    return dict(islice(rows, MAX_ROWS))
 
 
 def _definitions(by_type: Json) -> dict[str, Definition]:

@@ -88,7 +88,7 @@ def _itself_or_children(folder: str) -> list[str]:
 
 
 def _plugins_in(folder: str) -> list[str]:
-    return [entry.path for entry in entries(folder) if _has_manifest(entry.path)]
+    return sorted(entry.path for entry in entries(folder) if _has_manifest(entry.path))
 
 
 def _has_manifest(root: str) -> bool:

@@ -1,5 +1,6 @@
 """Reading the host's files, which may be missing, malformed or hostile."""
 
+import contextlib
 import os
 import time
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from ...schemas.errors import Refusal
 
 Json = dict[str, Any]
 
+MAX_ID = 512
 BUDGET_SECONDS = 0.3
 """Of processor time, so that a busy machine gives the same answers."""
 
@@ -61,12 +63,14 @@ def text(value: object) -> str | None:
     return value.strip() or None if isinstance(value, str) else None
 
 
-def entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as found:
-            return sorted(found, key=lambda entry: entry.name)
-    except (OSError, ValueError):
-        return []
+def short(value: object) -> str | None:
+    """Text short enough to be an id. A repository's settings must not make a join too long."""
+    return found if (found := text(value)) and len(found) <= MAX_ID else None
+
+
+def entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    with contextlib.suppress(OSError, ValueError), os.scandir(folder) as found:
+        yield from found
 
 
 def walk(top: str, budget: Budget, *, follow_links: bool) -> Iterator[str]:
@@ -74,11 +78,11 @@ def walk(top: str, budget: Budget, *, follow_links: bool) -> Iterator[str]:
     waiting, seen = [top], set[str]()
     while waiting:
         folder = waiting.pop()
-        budget.check()
         if (real := os.path.realpath(folder)) in seen:
             continue
         seen.add(real)
         for entry in entries(folder):
+            budget.check()
             is_link = entry.is_symlink()
             if is_link and not follow_links:
                 continue

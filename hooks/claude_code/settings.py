@@ -32,7 +32,7 @@ def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
         ("local", f"{folder}/.claude/settings.local.json"),
         ("local", f"{checkout}/.claude/settings.local.json"),
     ]
-    drop_ins = (entry.path for entry in entries(f"{MANAGED}/managed-settings.d"))
+    drop_ins = sorted(entry.path for entry in entries(f"{MANAGED}/managed-settings.d"))
     layers = [
         *(read_json(path) for source, path in by_source if source in sources(flags)),
         given(flags, "--settings", folder),

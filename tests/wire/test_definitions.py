@@ -82,7 +82,7 @@ either_hook = pytest.mark.parametrize("mod", [True, False], ids=["mod", "setting
 @either_hook
 def test_the_order_of_the_sources(scene, home, mod):
     scene.wins("../.claude/agents", "user", "above")
-    scene.loses("../.claude/agents", "added", "root", "flag", "managed")
+    scene.loses("../.claude/agents", "added", "root", "flag")
     scene.loses(".claude/agents", "above")
     scene.loses("first/.claude/agents", "added", "root")
     scene.wins("second/.claude/agents", "added")
@@ -321,6 +321,7 @@ HOSTILE = {
     "huge": lambda path: (path.touch(), os.truncate(path, 1 << 36)),
     "pipe": os.mkfifo,
     "device": lambda path: path.symlink_to("/dev/zero"),
+    "nul": lambda path: (path.parents[2] / ".git").write_text("gitdir: \0"),
     "crowd": lambda path: [
         path.with_stem(f"n{n}").write_text(markdown(f"victim{n}", more="x:\n" + "- a\n" * 15_000))
         for n in range(200)
@@ -340,3 +341,9 @@ def test_a_hostile_folder_holds_nothing_up(home, kind):
     assert said == ("its own or its parent's model" if kind in ("nesting", "crowd") else "haiku")
     assert time.monotonic() - began < 5
     assert home.daemon_pid() == daemon
+
+
+def test_a_manifest_whose_path_cannot_exist(home):
+    manifest = {"name": "kit", "agents": ["./\0.md"]}
+    home.write(".claude/skills/kit/.claude-plugin/plugin.json", json.dumps(manifest))
+    assert "no definition of kit:a" in home.cli("explain", "--type", "kit:a")

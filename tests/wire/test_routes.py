@@ -71,6 +71,14 @@ def test_a_mapped_id_counts_by_its_family(home, api, source, settings, by):
     assert api.of("cheap")[0].model == api.of("strict")[0].model == f"{ARN}b2"
 
 
+def test_a_mapping_too_long_for_the_socket_refuses_no_spawn(home, api):
+    junk = {f"claude-opus-{n}": "x" * 300 for n in range(4000)}
+    home.write(FILES["project"], json.dumps({"modelOverrides": OVERRIDES | junk}))
+    home.play("--model", "fable", main=[agent("w")])
+    assert api.ran("w") == ["opus/medium"]
+    assert not any(entry.get("offline") for entry in home.log("spawn"))
+
+
 def test_an_override_that_sends_another_family_counts_as_that(home, api):
     overrides = {"claude-haiku-4-5-20251001": "claude-fable-5-2"}
     home.write(FILES["project"], json.dumps({"modelOverrides": overrides}))
