@@ -8,12 +8,11 @@ from typing import Any
 import msgspec
 
 from ..client.connection import connect
-from ..machine import definitions
 from ..schemas import messages as m
 from ..schemas.errors import Refusal
 from ..schemas.values import FAMILIES
 from ..schemas.wire import Goodbye, Message, Welcome
-from . import host
+from .claude_code.host import of_hook
 
 PATIENCE_SECONDS = 1.2
 
@@ -42,9 +41,10 @@ def _decide(event: Event, ask: Ask) -> dict[str, object]:
         return _deny(verdict.deny) if verdict.deny else {}
 
     type = given.get("subagent_type") or "general-purpose"
-    definition = definitions.find(type, None, event.cwd)
-    spawn = m.Spawn(ticket, type, event.model, "engine", definition, given.get("model"))
+    spawn = m.Spawn(ticket, type, event.model, "engine", None, given.get("model"))
     spawn.effort, spawn.fork = given.get("effort"), type == "fork"
+    of_hook().complete(spawn)
+    definition = spawn.definition
     (verdict,) = ask([spawn])
     if verdict.deny:
         return _deny(verdict.deny)
@@ -65,7 +65,7 @@ def _alias(model: str) -> str:
         return model
     from ..daemon.policy.families import families_of
 
-    if (family := families_of(model, host.environment())[0]) not in FAMILIES:
+    if (family := families_of(model, of_hook().environment)[0]) not in FAMILIES:
         raise Refusal(f"A settings hook cannot start a subagent on {model}.")
     return family
 
@@ -104,7 +104,7 @@ def _without_daemon(event: Event, joined: m.Join) -> dict[str, object]:
 def main() -> None:
     """An exception ends in a status that the installed command turns into a refusal."""
     event = msgspec.json.decode(sys.stdin.buffer.read(), type=Event)
-    joined = m.Join(event.session_id, event.cwd, environment=host.environment(), one_shot=True)
+    joined = m.Join(event.session_id, event.cwd, environment=of_hook().environment, one_shot=True)
     try:
         decision = _with_daemon(event, joined)
     except (Refusal, OSError):

@@ -15,6 +15,10 @@ class Environment(Record):
     """A model's own id, to the id that is sent in its place."""
     advisor: str | None = None
     """The model that requests may consult, if the host names one."""
+    max_effort: str | None = None
+    """The host's own cap, which no hook lifts."""
+    plain_effort: bool = False
+    """It sends effort with each request, whatever the model could take."""
     setup: str | None = None
     """What the host's adapter needs to find definitions for `explain`. Nothing else reads it."""
 

@@ -169,6 +169,8 @@ class Verdict(Message):
     wait: bool = False
     """No slot is free: ask again after the next update. `model` is what it would get."""
     model: str | None = None
+    unless_defined: str | None = None
+    """For a spawn whose definition could not be read: its model, if that names none."""
     effort: str | None = None
     binding: Binding | None = None
     text: str | None = None

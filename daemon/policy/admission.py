@@ -83,7 +83,7 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
         if named and settings.off_action == "deny" and not models.allows(named):
             message = f'{named} is turned off for subagents. Use model "{default}" instead.'
             return Denial(message, models.is_off(named))
-        choice = Choice(asked.expected(spawn, models.environment), model_rules.AS_ASKED)
+        choice = Choice(asked.expected(spawn), model_rules.AS_ASKED)
     origin = origin_of(models, spawn, parent)
     # The host has not heard that a parent went on with another model, and would pass on its own.
     rescued = parent if models.unserved and parent and parent.model != parent.host_model else None
@@ -99,8 +99,8 @@ def origin_of(
     models: Models, spawn: Spawn, parent: Binding | None, resolved: str | None = None
 ) -> Origin:
     """`resolved` is the model that the host chose, if we left that to it."""
-    model = resolved or asked.expected(spawn, models.environment)
-    inherited = spawn.fork or asked.inherits(spawn, models.environment)
+    model = resolved or asked.expected(spawn)
+    inherited = spawn.fork or asked.inherits(spawn)
     if inherited is None:
         inherited = model is not None and models.key(model) == models.key(spawn.parent_model)
     if inherited and parent and parent.origin.model and model == parent.host_model:

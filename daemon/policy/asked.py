@@ -1,6 +1,5 @@
 """What a spawn would run on without us."""
 
-from ...schemas.environment import Environment
 from ...schemas.messages import Spawn
 from .families import HOST_CHOOSES
 
@@ -14,7 +13,7 @@ def _asked(spawn: Spawn) -> str | None:
     return spawn.model or (spawn.definition and (spawn.definition.model or "inherit"))
 
 
-def expected(spawn: Spawn, environment: Environment) -> str | None:
+def expected(spawn: Spawn) -> str | None:
     """What the host would run it on, where that can be known before it starts."""
     model = _asked(spawn)
     if model and model.lower() == "inherit":
@@ -22,7 +21,7 @@ def expected(spawn: Spawn, environment: Environment) -> str | None:
     return None if model is None or model.lower() in HOST_CHOOSES else model
 
 
-def inherits(spawn: Spawn, environment: Environment) -> bool | None:
+def inherits(spawn: Spawn) -> bool | None:
     """Whether nothing names a model for it, so that it takes its parent's. None if unknown."""
     if not spawn.model and spawn.definition and spawn.definition.inherited:
         return True

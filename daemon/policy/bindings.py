@@ -14,7 +14,7 @@ from .models import AS_ASKED, HOST_FALLBACK, NOT_RAISED, Choice, Models
 
 def rewrite(models: Models, spawn: Spawn, choice: Choice) -> str | None:
     """The model to put on a spawn, unless it would get that one anyway."""
-    asked = expected(spawn, models.environment)
+    asked = expected(spawn)
     stays = spawn.fork or (asked and models.as_sent(choice, asked) == asked)
     return None if stays else choice.model
 
@@ -38,7 +38,7 @@ def bind(
         origin = replace(origin, model=spawn.parent_model)  # the best guess, and one that is served
     if choice.over_budget:
         origin = replace(origin, dearest=choice.model)
-    asked = expected(spawn, models.environment) or host_model
+    asked = expected(spawn) or host_model
     binding = Binding(
         id,
         spawn.type,

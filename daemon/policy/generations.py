@@ -3,6 +3,7 @@
 import re
 
 from ...schemas.environment import Environment
+from ...schemas.values import LEVELS
 from .families import OTHER, families_of
 
 # An alias means at least this generation.
@@ -13,6 +14,7 @@ _NUMBERS = re.compile(rf"(?:claude|{'|'.join(_NEWEST)})-(\d)(?:[-.](\d))?(?!\d)"
 def _generation(model: str, environment: Environment) -> tuple[int, int] | None:
     name = model.lower().partition("[")[0]
     name = environment.aliases.get(name, name).lower()
+    name = next((own for own, id in environment.overrides.items() if id.lower() == name), name)
     found = _NUMBERS.search(name)
     return (int(found[1]), int(found[2] or 0)) if found else _NEWEST.get(name)
 
@@ -26,11 +28,13 @@ def fault_key(model: str, environment: Environment) -> str:
 
 def effort_needs_input(model: str, environment: Environment) -> bool:
     """Whether effort travels in a message, which counts only along with new input."""
-    return (_generation(model, environment) or (0, 0)) > (5, 0)
+    return not environment.plain_effort and (_generation(model, environment) or (0, 0)) > (5, 0)
 
 
 def effort_as_sent(level: str | None, model: str, environment: Environment) -> str | None:
     """The level that the host makes of one that it is passed."""
+    if level in LEVELS and environment.max_effort in LEVELS:
+        level = min(level, environment.max_effort, key=LEVELS.index)
     generation = _generation(model, environment)
     if generation is None or generation > (4, 6):
         return level

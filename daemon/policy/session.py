@@ -3,6 +3,8 @@
 It answers questions and takes reports. What should be stored lands in `journal` and `changed`.
 """
 
+from msgspec.structs import replace
+
 from ...schemas import messages as m
 from ...schemas.environment import Environment
 from ...schemas.records import Agent, Binding, Entry, Policy
@@ -161,7 +163,25 @@ class Session:
             entry = Entry("deny", spawn.ticket, type=spawn.type, asked_model=spawn.model)
             return self._deny(outcome, entry)
         self.tickets[spawn.ticket] = spawn, outcome
-        return m.Verdict(model=bindings.rewrite(self.models, spawn, outcome))
+        verdict = m.Verdict(model=bindings.rewrite(self.models, spawn, outcome))
+        if outcome.model is None and not (spawn.resume or spawn.definition):
+            verdict.unless_defined = self._if_it_inherits(spawn, load)[1]
+        self._warn_of_advisor()
+        return verdict
+
+    def _if_it_inherits(self, spawn: m.Spawn, load: m.Load) -> tuple[Choice | Denial, str | None]:
+        """What becomes of a spawn whose unread definition names no model, and our rewrite."""
+        plain = replace(spawn, definition=m.Definition())
+        choice = admit(self.models, plain, self._binding(spawn.parent), [], load)
+        if isinstance(choice, Denial) or self.models.environment.subagent_model:
+            return choice, None
+        return choice, bindings.rewrite(self.models, plain, choice)
+
+    def _warn_of_advisor(self) -> None:
+        advisor = self.models.environment.advisor
+        if advisor and not self.models.allows(advisor):
+            text = f"subagents can consult the advisor on {advisor}, which is off"
+            self.journal.append(Entry("warning", "advisor", text=text))
 
     def _deny(self, denial: Denial, entry: Entry) -> m.Verdict:
         entry.reason = denial.reason
@@ -173,6 +193,12 @@ class Session:
         if not (ticket and started.agent and started.model):
             return
         spawn, choice = ticket
+        if choice.model is None and not (spawn.resume or spawn.definition):
+            plain, model = self._if_it_inherits(spawn, m.Load())
+            if isinstance(plain, Choice) and self.models.key(model or "") == self.models.key(
+                started.model
+            ):
+                spawn, choice = replace(spawn, definition=m.Definition()), plain
         if not (spawn.resume and started.agent in self.agents):
             self._bind(started.agent, spawn, choice, started.model, announced=True)
         self.running.add(started.agent)

@@ -100,6 +100,8 @@ class Host:
             forced=self._setup.forced,
             overrides={model: id for model, value in overrides.items() if (id := short(value))},
             advisor=None if self._is_on("CLAUDE_CODE_DISABLE_ADVISOR_TOOL") else advisor,
+            max_effort=short(merged.get("maxEffortLevel")),
+            plain_effort=self._is_on("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"),
             setup=self._setup.pack(),
         )
 

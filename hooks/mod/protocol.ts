@@ -73,6 +73,11 @@ export type Environment = {
   aliases?: Record<string, string>
   subagentModel?: string
   forced?: boolean
+  overrides?: Record<string, string>
+  advisor?: string
+  maxEffort?: string
+  plainEffort?: boolean
+  setup?: string
 }
 
 export type Join = {
@@ -98,6 +103,7 @@ export type Command = {
   defaults?: boolean
   color?: boolean
   cwd?: string
+  environment?: Environment
   id?: number
 }
 
@@ -154,6 +160,7 @@ export type Call = {
 export type Definition = {
   model?: string
   effort?: string
+  inherited?: boolean
 }
 
 export type Spawn = {
@@ -296,6 +303,7 @@ export type Verdict = {
   deny?: string
   wait?: boolean
   model?: string
+  unlessDefined?: string
   effort?: string
   binding?: Binding
   text?: string

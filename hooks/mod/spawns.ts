@@ -1,5 +1,6 @@
 // Offers, calls and spawns: everything before a subagent's first request.
-import type { On, TurnStepInput } from 'claude-code'
+import type { EngineInterface, On, TurnStepInput } from 'claude-code'
+import { descriptions } from './host'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
@@ -22,6 +23,21 @@ export async function takeSpawn(id: string) {
   return spawn
 }
 
+let variableInUse: Promise<unknown> = Promise.resolve()
+
+/**
+ * No hook can read a definition that an SDK program sent, but this variable yields to one that names
+ * a model. It is the whole process's, so other spawns wait while it is set.
+ */
+function withDefault<T>($: EngineInterface, model: string, start: () => Promise<T>) {
+  const result = Promise.allSettled([variableInUse, ...starting]).then(async () => {
+    await $.env.set('CLAUDE_CODE_SUBAGENT_MODEL', model)
+    return start().finally(() => $.env.set('CLAUDE_CODE_SUBAGENT_MODEL', undefined))
+  })
+  variableInUse = result.catch(() => {})
+  return result
+}
+
 function isHidden(type: string) {
   if (!known.hidden.has(type)) {
     const asked = ask({ kind: 'offer', type }).then(
@@ -35,6 +51,7 @@ function isHidden(type: string) {
 
 export function governSpawns(on: On) {
   on('agent.offer', async ($, e, next) => {
+    descriptions.set(e.agent, e.description)
     await firstUpdate
     return !e.agentId && (await isHidden(e.agent)) ? { isOffered: false } : next(e)
   })
@@ -73,7 +90,10 @@ export function governSpawns(on: On) {
     const verdict = await admitted($, spawn, next.signal)
     if (verdict.deny) return { deny: verdict.deny }
 
-    const result = next(verdict.model ? { ...e, model: verdict.model } : e)
+    const start = () => next(verdict.model ? { ...e, model: verdict.model } : e)
+    const result = verdict.unlessDefined
+      ? withDefault($, verdict.unlessDefined, start)
+      : variableInUse.then(start)
     const reported: Promise<void> = result
       .catch(() => undefined)
       .then(started => {

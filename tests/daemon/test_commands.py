@@ -173,9 +173,12 @@ async def test_a_shell_never_takes_a_skill_for_unused_that_ran_under_another_nam
 
 async def test_explain_reads_the_definition(daemon):
     (agents := daemon.root / ".claude/agents").mkdir(parents=True)
-    (agents / "a.md").write_text("---\r\nname: cheap\r\nmodel: 'haiku'  # why\r\n---\r\n")
+    (agents / "a.md").write_text(
+        "---\r\nname: cheap\r\ndescription: d\r\nmodel: 'haiku'  # why\r\n---\r\n"
+    )
     shell = await daemon.connect()
-    assert "Runs on haiku" in await shell.command("explain --type cheap --parent fable")
+    reply = await shell.ask(Command(line="explain --type cheap", cwd=str(daemon.root)))
+    assert "Runs on haiku" in reply.text
 
 
 async def test_models_that_will_not_do_what_they_seem_to_get_a_word(daemon):

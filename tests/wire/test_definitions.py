@@ -280,13 +280,13 @@ def test_every_built_in_type_and_a_teammates_role(home, api):
         assert (tag, api.wait_for(tag).family, told(api, tag)) == (tag, "opus", "opus")
 
 
-def test_an_agent_defined_through_the_sdk_is_moved_at_its_requests_or_by_a_rule(home, api):
+def test_an_agent_defined_through_the_sdk_is_moved_at_its_spawn(home, api):
     program = """
 import sys, anyio
 from claude_agent_sdk import AgentDefinition, ClaudeAgentOptions, query
 
 async def main():
-    models = {"plain": None, "cheap": "haiku", "ruled": None}
+    models = {"plain": None, "cheap": "haiku", "ruled": None, "dear": "fable"}
     options = ClaudeAgentOptions(
         model="fable",
         allowed_tools=["Agent", "WebSearch"],
@@ -298,13 +298,18 @@ async def main():
 
 anyio.run(main)
 """
-    types = "plain", "cheap", "ruled"
+    types = "plain", "cheap", "ruled", "dear", "claude"
     api.scripts |= {"main": [[agent(type, type) for type in types]], "ruled": searching("search")}
+    api.scripts["plain"] = searching("search")
     home.define_agent("cheap", model="sonnet")  # outranked
     home.set("rule ruled opus")
     assert home.run(sys.executable, "-c", program, home.plugin).returncode == 0
-    assert [api.of(type)[0].family for type in types] == ["opus", "haiku", "opus"]
-    assert api.of("search")[0].family == told(api, "ruled") == "opus"
+    assert [api.of(type)[0].family for type in types] == ["opus", "haiku", *["opus"] * 3]
+    assert [request.family for request in api.of("search")] == ["opus"] * 2
+    assert told(api, "plain") == told(api, "ruled") == "opus"
+    assert {entry["type"]: entry["askedModel"] for entry in home.log("spawn")}["plain"].count(
+        "fable"
+    )
 
 
 def _bomb():

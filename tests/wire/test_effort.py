@@ -61,6 +61,7 @@ def test_one_change_reaches_every_session(home, api):
         ("gateway-x", {}, ["medium", "xhigh", "xhigh"]),
         ("opus", {"ANTHROPIC_DEFAULT_OPUS_MODEL": "gateway-x"}, ["medium", "xhigh", "xhigh"]),
         ("claude-haiku-4-5", {}, [None] * 3),
+        ("opus", {"CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1"}, ["medium", "xhigh", "xhigh"]),
     ],
 )
 def test_no_note_is_added_where_none_is_needed(home, api, model, env, sent):
@@ -70,8 +71,10 @@ def test_no_note_is_added_where_none_is_needed(home, api, model, env, sent):
     assert "Carry on" not in api.of("w")[-1].text
 
 
-@pytest.mark.parametrize("model", ["claude-opus-5-5", "anthropic/claude-opus-5-6", "haiku"])
+@pytest.mark.parametrize("model", ["claude-opus-5-5", "anthropic/claude-opus-5-5", "fable"])
 def test_other_models_that_need_the_note_get_it(home, api, model):
+    home.write(".claude/settings.json", '{"modelOverrides": {"claude-opus-5-5": "gateway-x"}}')
+    home.set("fable on")
     home.play("--model", model, main=[agent("w")], w=[home.then(READ, "effort low"), READ])
     assert efforts(api) == ["medium", "low", "low"]
 
@@ -137,7 +140,7 @@ def test_status_says_when_the_host_did_not_apply_it(home, api):
 
     change = lambda request: (home.set("effort max"), look(READ)(request))[1]  # noqa: E731
     home.play(main=[agent("w")], w=[READ, change, READ, look(None)])
-    assert efforts(api) == ["medium"] * 4
+    assert efforts(api) == ["medium"] * 4 and "Carry on" not in api.of("w")[-1].text
     (pending, _), (capped, text) = seen
     assert pending["effortState"] == "pending"
     assert (capped["effort"], capped["sentEffort"]) == ("max", "medium")

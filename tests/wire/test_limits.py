@@ -147,3 +147,12 @@ def test_usage_counts_the_moves_each_way(home, api):
     assert "Moves: 3 to a cheaper model, 1 to a dearer one." in home.cli("usage")
     totals = json.loads(home.cli("usage", "--json"))["totals"]
     assert [(total["cheaper"], total["dearer"]) for total in totals] == [(2, 1), (1, 0)]
+
+
+@pytest.mark.parametrize(("advisor", "warnings"), [("fable", 1), ("opus", 0)])
+def test_the_log_names_an_advisor_that_is_off(home, api, advisor, warnings):
+    home.write(".claude/settings.json", json.dumps({"advisorModel": advisor}))
+    env = {"CLAUDE_CODE_ENABLE_EXPERIMENTAL_ADVISOR_TOOL": "1"}
+    home.play(env=env, main=[agent("w", model="haiku")] * 2)
+    assert advisor in json.dumps(api.of("w")[0].body["tools"][-1])
+    assert home.cli("log").count(f"advisor on {advisor}") == warnings
