@@ -1,7 +1,6 @@
 """A temporary HOME with an environment built from nothing, and the programs run in it."""
 
 import contextlib
-import importlib.util
 import json
 import os
 import shutil
@@ -12,7 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-CLAUDE = str(Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled/claude")
+from . import builds
+
+CLAUDE = builds.chosen()
 TOOLS = "Agent,Skill,Workflow,Read,SendMessage,WebSearch"
 
 
@@ -33,12 +34,12 @@ class Home:
         self.state = self.path / ".local/state/subagent-models"
         self.executable = str(Path(sys.executable).parent / "subagent-models")
         self.api, self.children, self._plugin = api, [], None
-        self.prefix, self.binary = (), CLAUDE
+        self.prefix = ()
         self.debugs, self.tolerates_hook_failures = True, False
         self.write("note.txt", "a note")
         for folder in ("bin", "tmp"):
             (self.path / folder).mkdir()
-        (self.path / "bin/claude").symlink_to(CLAUDE)
+        self.use(CLAUDE)
         self.env = {
             "HOME": str(self.path),
             "PATH": f"{self.path}/bin:/usr/bin:/bin",
@@ -50,6 +51,12 @@ class Home:
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "DISABLE_AUTOUPDATER": "1",
         }
+
+    def use(self, binary):
+        """Makes this the Claude Code that tests start, and the `claude` on the PATH."""
+        self.binary, link = binary, self.path / "bin/claude"
+        link.unlink(missing_ok=True)
+        link.symlink_to(binary)
 
     def write(self, name, text):
         path = self.project / name
