@@ -1,6 +1,5 @@
 """`backfill`: the newest use of each skill, from the transcripts of every account."""
 
-import glob
 import os
 import sys
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from ..schemas.grammar import Invocation
 from ..schemas.text import count, safe
 from ..schemas.values import MAX_NAME
 from ..schemas.wire import Seed
+from . import claude_accounts
 from .cli import show
 from .transcripts import Tally, scan
 
@@ -21,21 +21,10 @@ MOST_WORKERS = 4
 
 
 def _roots(named: list[str]) -> list[str]:
-    if named:
-        roots = [os.path.abspath(os.path.expanduser(folder)) for folder in named]
-        if missing := [root for root in roots if not os.path.isdir(root)]:
-            raise Refusal(f"{missing[0]} is not a folder.")
-        return roots
-    home = glob.escape(os.path.expanduser("~"))
-    found = [
-        *sorted(glob.glob(f"{home}/.claude*")),
-        *sorted(glob.glob(f"{home}/.claude-profiles/*")),
-    ]
-    found += filter(None, [os.environ.get("CLAUDE_CONFIG_DIR")])
-    roots = [root for root in found if os.path.isdir(f"{root}/projects")]
-    return sorted(
-        roots, key=lambda root: os.path.islink(root) or os.path.islink(f"{root}/projects")
-    )
+    roots = [os.path.abspath(os.path.expanduser(folder)) for folder in named]
+    if missing := [root for root in roots if not os.path.isdir(root)]:
+        raise Refusal(f"{missing[0]} is not a folder.")
+    return roots or claude_accounts.used()
 
 
 def _transcripts(top: str, excluded: list[str], seen: set[str], tally: Tally) -> Iterator[str]:

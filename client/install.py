@@ -7,14 +7,35 @@ from collections.abc import Callable
 from functools import partial
 
 from ..machine import files, paths
+from ..machine.saved import read_defaults
 from ..schemas.errors import Refusal
 from ..schemas.grammar import Invocation
-from ..schemas.text import safe
-from . import units
-from .claude import Account, accounts
+from ..schemas.settings import BUILT_IN
+from ..schemas.text import Page, safe
+from ..schemas.values import show
+from . import claude_accounts, claude_install, units
+from .claude import Account
+from .cli import wants_color
+from .doctor import examine
+from .findings import our_command, report
 from .launch import systemctl
 from .local import stop_daemon
-from .plugin import PLUGIN_ID, write_plugin
+from .plugin import write_plugin
+
+_WHAT_THE_DEFAULTS_DO = (
+    "Subagents now run at medium effort, and one that would run on Fable runs on Opus.",
+    "One that asks for Sonnet or for low effort is raised to Opus or medium; "
+    "one that only inherits Sonnet stays on it.",
+)
+
+
+def _what_the_settings_do() -> tuple[str, str]:
+    # Even `sonnet = false` differs from the built-in value: the user's own "off" is a rule.
+    if not (own := read_defaults().values):
+        return _WHAT_THE_DEFAULTS_DO
+    listed = ", ".join(f"{name} {show(own[name])}" for name in BUILT_IN if name in own)
+    explain = our_command("explain", "--model", "sonnet")
+    return f"Your own settings are in force: {listed}.", f"{explain} shows what a spawn would get."
 
 
 def _must(*words: str) -> None:
@@ -29,11 +50,8 @@ def _remove(path: str) -> None:
 
 class Installer:
     def __init__(self, invocation: Invocation) -> None:
-        self._options = invocation.options
-        self._accounts = accounts(invocation)
-        for account in self._accounts:
-            account.settings()  # a broken file stops us before anything is changed
-        self._register = f"{paths.data_dir()}/accounts"
+        self._invocation, self._options = invocation, invocation.options
+        self._named = invocation.options.get("config-dir", [])
 
     def _do(self, what: str, action: Callable[[], object]) -> None:
         if "dry-run" in self._options:
@@ -41,39 +59,35 @@ class Installer:
         action()
         print(safe(f"done: {what}"), flush=True)
 
-    def _installed_in(self) -> set[str]:
-        return set(filter(None, os.fsdecode(files.read(self._register) or b"").split("\0")))
-
     def _note_accounts(self, folders: set[str]) -> None:
         if "dry-run" not in self._options:
-            files.replace(self._register, os.fsencode("\0".join(sorted(folders))))
+            claude_accounts.register(folders)
 
-    def install(self) -> None:
+    def install(self) -> int:
+        hook = "settings-hooks" in self._options
+        accounts = list(map(Account, claude_accounts.choose(self._named)[0]))
+        for account in accounts:
+            claude_install.refuse_if_unfit(account, hook=hook)
         self._do(f"write the plugin to {paths.plugin_dir()}", write_plugin)
-        for account in self._accounts:
-            self._install_in(account)
-            self._note_accounts(self._installed_in() | {account.folder})
+        for account in accounts:
+            self._note_accounts(claude_accounts.registered() | {account.folder})
+            for step in claude_install.install_steps(account, hook=hook):
+                self._do(*step)
         if units.has_manager():
             self._install_units()
         else:
             print("No systemd user manager here, so clients start the daemon when they need it.")
-        if "dry-run" not in self._options:
-            print(f"New Claude Code sessions are governed. `{paths.NAME} doctor` checks that.")
+        return 0 if "dry-run" in self._options else self._prove()
 
-    def _install_in(self, account: Account) -> None:
-        if "settings-hooks" in self._options or account.has_settings_hook():
-            what = f"put the settings hook in {account.settings_file}"
-            self._do(what, partial(account.set_settings_hook, True))
-        if "settings-hooks" in self._options:
-            return
-
-        def install_plugin() -> None:
-            account.claude("plugin", "marketplace", "add", paths.data_dir())
-            account.claude("plugin", "install", PLUGIN_ID, "--scope", "user")
-            if not account.settings().get("enabledPlugins", {}).get(PLUGIN_ID):
-                account.claude("plugin", "enable", PLUGIN_ID, "--scope", "user")
-
-        self._do(f"install {PLUGIN_ID} for {account.folder}", install_plugin)
+    def _prove(self) -> int:
+        page = Page(wants_color())
+        governed = report(page, [each for each in examine(self._invocation) if each.level != "ok"])
+        if governed:
+            for line in _what_the_settings_do():
+                page.line(line)
+            page.line("Sessions that are already open need a restart.", "dim")
+        print(page)
+        return int(not governed)
 
     def _install_units(self) -> None:
         outdated = units.outdated_files()
@@ -88,14 +102,17 @@ class Installer:
         self._do(f"enable {units.SOCKET} and start {units.SERVICE}", start)
 
     def uninstall(self) -> None:
-        if "config-dir" not in self._options:
-            others = self._installed_in() - {self._accounts[0].folder}
-            self._accounts += map(Account, sorted(others))
-        left = self._installed_in() - {account.folder for account in self._accounts}
+        registered = sorted(claude_accounts.registered())
+        folders = claude_accounts.distinct(self._named or [paths.claude_dir(), *registered])
+        accounts = list(map(Account, folders))
+        for account in accounts:
+            account.settings()  # a broken file stops us before anything is changed
+        left = set(claude_accounts.distinct(registered, besides=folders))
         if left and "purge" in self._options:
             raise Refusal(f"--purge would take the data of {', '.join(sorted(left))} too.")
-        for account in self._accounts:
-            self._uninstall_from(account)
+        for account in accounts:
+            for step in claude_install.uninstall_steps(account):
+                self._do(*step)
         if left:
             self._note_accounts(left)
             return print(safe(f"The daemon stays, for {', '.join(sorted(left))}."))
@@ -109,17 +126,6 @@ class Installer:
             self._do(f"remove {folder}", partial(_remove, folder))
         if "purge" not in self._options:
             print("Your settings and history are kept; --purge removes them.")
-
-    def _uninstall_from(self, account: Account) -> None:
-        if account.has_settings_hook():
-            what = f"take the settings hook out of {account.settings_file}"
-            self._do(what, partial(account.set_settings_hook, False))
-        if account.has_plugin():
-            uninstall = partial(account.claude, "plugin", "uninstall", PLUGIN_ID, "--scope", "user")
-            self._do(f"uninstall {PLUGIN_ID} from {account.folder}", uninstall)
-        if account.has_marketplace():
-            forget = partial(account.claude, "plugin", "marketplace", "remove", paths.NAME)
-            self._do(f"remove our marketplace from {account.folder}", forget)
 
 
 def _remove_units() -> None:

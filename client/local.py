@@ -28,11 +28,14 @@ def run_locally(invocation: Invocation) -> int:
             from .plugin import write_plugin
 
             print(write_plugin())
-        case "install" | "uninstall":
+        case "install":
             from .install import Installer
 
-            installer = Installer(invocation)
-            installer.install() if invocation.verb.name == "install" else installer.uninstall()
+            return Installer(invocation).install()
+        case "uninstall":
+            from .install import Installer
+
+            Installer(invocation).uninstall()
         case "doctor":
             from .doctor import doctor
 

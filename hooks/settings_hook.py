@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..client.connection import connect
 from ..machine import definitions
 from ..schemas import messages as m
 from ..schemas.errors import Refusal
+from ..schemas.records import Entry
 from ..schemas.values import FAMILIES
 from ..schemas.wire import Goodbye, Message, Welcome
 from . import host
@@ -48,15 +50,36 @@ def _decide(event: Event, ask: Ask) -> dict[str, object]:
     (verdict,) = ask([spawn])
     if verdict.deny:
         return _deny(verdict.deny)
+    (call,) = ask([m.Call(type, spawn.effort)])
+    moved = verdict.model and _alias(verdict.model)
+    model = _runs_on(spawn, moved)
+    is_effort_ours = not os.getenv("CLAUDE_CODE_EFFORT_LEVEL")
     # The hook never sees the subagent, so the call stands for it in the record.
-    model = verdict.model or spawn.model or (definition and definition.model) or event.model
-    model = event.model if model == "inherit" else model
-    effort = spawn.effort or (event.effort and event.effort.level)
-    step = m.Step(ticket, model, effort, first=True, turn=ticket, spawn=spawn)
-    call, _ = ask([m.Call(type, spawn.effort), m.Started(ticket, ticket, model), step])
-    changes = {"model": verdict.model and _alias(verdict.model), "effort": call.effort}
-    changes = {name: value for name, value in changes.items() if value}
+    if model and is_effort_ours and moved == verdict.model:
+        effort = spawn.effort or (event.effort and event.effort.level)
+        step = m.Step(ticket, model, effort, first=True, turn=ticket, spawn=spawn)
+        (settled,) = ask([m.Started(ticket, ticket, model), step])
+        if settled.binding and settled.binding.model != model:
+            moved = _alias(settled.binding.model)
+    else:  # the verdict is not what will be sent, so only what is certain goes in the log
+        entry = Entry("spawn", ticket, time.time(), agent=ticket, type=type, model=model)
+        entry.effort = call.effort if is_effort_ours else None
+        ask([m.Started(ticket, ticket, model or "unknown"), m.Missed(entry), m.Sync()])
+    changes = {name: value for name, value in (("model", moved), ("effort", call.effort)) if value}
     return {"updatedInput": given | changes} if changes else {}
+
+
+def _runs_on(spawn: m.Spawn, moved: str | None) -> str | None:
+    """None where the hook cannot know."""
+    environment = host.environment()
+    if spawn.fork:
+        return spawn.parent_model or None
+    if environment.forced:
+        return None
+    model = moved or spawn.model
+    if not model and spawn.definition:
+        model = spawn.definition.model or environment.subagent_model or "inherit"
+    return (spawn.parent_model if model == "inherit" else model) or None
 
 
 def _alias(model: str) -> str:
@@ -101,17 +124,22 @@ def _without_daemon(event: Event, joined: m.Join) -> dict[str, object]:
     )
 
 
+def _decision(event: Event) -> dict[str, object]:
+    joined = m.Join(event.session_id, event.cwd, environment=host.environment(), one_shot=True)
+    try:
+        return _with_daemon(event, joined)
+    except (Refusal, OSError):
+        try:
+            return _without_daemon(event, joined)
+        except Refusal as error:
+            return _deny(str(error))
+
+
 def main() -> None:
     """An exception ends in a status that the installed command turns into a refusal."""
     event = msgspec.json.decode(sys.stdin.buffer.read(), type=Event)
-    joined = m.Join(event.session_id, event.cwd, environment=host.environment(), one_shot=True)
-    try:
-        decision = _with_daemon(event, joined)
-    except (Refusal, OSError):
-        try:
-            decision = _without_daemon(event, joined)
-        except Refusal as error:
-            decision = _deny(str(error))
+    # `doctor` names no tool, to see that the hook starts.
+    decision = _decision(event) if event.tool_name else {}
     output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
     sys.stdout.buffer.write(msgspec.json.encode(output))
     sys.stdout.flush()

@@ -1,27 +1,12 @@
 """`install`, `doctor` and the settings hook, judged by what plain `claude` then sends."""
 
-import json
-import os
-import signal
+import re
 
 import pytest
 
-from rig import agent, skill
-
-THEIRS = {
-    "theme": "light",
-    "hooks": {
-        "PreToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "true"}]}]
-    },
-}
-
-
-def settings(home, text=None, folder=".claude"):
-    path = home.path / folder / "settings.json"
-    if text is not None:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(text))
-    return {key: value for key, value in json.loads(path.read_text()).items() if value != {}}
+from rig import agent
+from rig.builds import OLDEST, build
+from rig.installs import THEIRS, settings
 
 
 def test_install_governs_plain_claude_and_uninstall_undoes_it(home, api):
@@ -29,7 +14,7 @@ def test_install_governs_plain_claude_and_uninstall_undoes_it(home, api):
     home.set("effort low")
     assert "would install" in home.cli("install", "--dry-run")
     assert settings(home) == THEIRS and not (home.path / ".local/share").exists()
-    assert "fix: Run `subagent-models install`" in home.cli("doctor", status=1)
+    assert "not installed" in home.cli("doctor", status=1)
 
     home.set("install", "install")
     assert "Subagents are governed" in home.cli("doctor")
@@ -62,58 +47,58 @@ def test_install_leaves_a_broken_settings_file_alone(home):
     assert path.read_text() == '{"theme": '
 
 
+def files_of(home):
+    return {path: path.read_bytes() for path in home.path.rglob("*.*") if path.is_file()}
+
+
 @pytest.mark.parametrize(
-    ("native", "status"),
-    [
-        ({"disableAllHooks": True}, 1),
-        ({"availableModels": ["sonnet"]}, 1),
-        ({"availableModels": ["opus"]}, 0),
-        ({"maxEffortLevel": "low"}, 1),
-        ({"env": {"CLAUDE_CODE_EXTRA_BODY": '{"model": "x"}'}}, 1),
-    ],
+    ("version", "words", "needed"),
+    [("2.1.335", [], OLDEST), ("2.1.341", ["--settings-hooks"], "2.1.345")],
 )
-def test_doctor_names_native_settings_that_override_us(home, native, status):
+def test_install_refuses_the_last_build_that_is_too_old(home, version, words, needed):
+    home.use(build(version))
+    before = files_of(home)
+    said = home.cli("install", *words, status=1)
+    assert f"{version} is too old: {needed} or later" in said and "governed" not in said
+    assert files_of(home) == before and not home.processes()
+
+
+def test_doctor_fails_after_a_downgrade(home):
     home.set("install")
-    home.write(".claude/settings.local.json", json.dumps(native))
-    said = home.cli("doctor", status=status)
-    assert f"{next(iter(native.get('env', native)))} in {home.project}" in said and "fix:" in said
+    home.use(build("2.1.335"))
+    assert f"{OLDEST} or later" in home.cli("doctor", status=1)
 
 
-def test_the_settings_hook_alone(home, api):
-    settings(home, THEIRS)
-    home.set("install --settings-hooks", "install --settings-hooks")
-    home.set("effort low", "agent plan off", "skill tdd off")
-    home.define_skill("tdd", "SECRET SAUCE")
-    home.define_agent("cheap", model="haiku")
-    main = [agent("named", model="sonnet"), agent("bare"), agent("cheap", "cheap")]
-    home.play("--model", "fable", mod=False, main=[*main, agent("no", "Plan"), skill("tdd")])
-    assert [api.ran(tag) for tag in ("named", "bare", "cheap")] == [["opus/low"]] * 2 + [
-        ["haiku/low"]
-    ]
-    assert not api.of("no") and "SECRET SAUCE" not in api.requests[-1].text
-    assert len(home.log("spawn")) == 3 and home.status()["daemon"]["running"] == 0
-    assert "Subagents are governed" in home.cli("doctor")
+def test_install_says_what_the_settings_do(home):
+    assert "one that would run on Fable runs on Opus" in home.cli("install")
+    home.set("effort low", "fable on")
+    said = home.cli("install")
+    assert "in force: fable on, effort low." in said and "medium" not in said
+
+
+def test_install_does_not_say_governed_where_the_mod_will_not_load(home):
+    settings(home, {"disableAllHooks": True})
+    said = home.cli("install", status=1)
+    assert "disableAllHooks" in said and "NOT governed" in said and "now run" not in said
+
+
+def test_every_account_is_covered_or_named(home, api):
+    usual, work, profile = (home.path / n for n in (".claude", ".claude-w", ".claude-profiles/p"))
+    for folder in (usual, work, profile):
+        (folder / "projects").mkdir(parents=True)
+    (home.path / ".claude-alias").symlink_to(work)
+    (home.path / ".claude-notes").mkdir()
+
+    said = home.cli("install", "--config-dir", str(work))
+    assert re.findall(r"account in (.*) was left out", said) == [str(usual), str(profile)]
+    said = home.cli("doctor", status=1)
+    assert re.findall(r"not installed for (.*)", said) == [str(usual), str(profile)]
+
+    assert home.cli("install").count("done: install") == 3
+    for folder in (usual, work, profile):
+        env = {"CLAUDE_CONFIG_DIR": str(folder)}
+        home.play(mod=False, env=env, main=[agent("w", model="fable")])
+    assert api.ran("w") == ["opus/medium"] * 3
+    assert not any((home.path / ".claude-notes").iterdir())
     home.set("uninstall")
-    assert settings(home) == THEIRS
-
-
-def test_the_settings_hook_beside_the_mod_counts_nothing_twice(home, api):
-    home.set("install --settings-hooks", "maxSpawns 2")
-    home.play(main=[agent("w", model="fable")] * 3)
-    assert api.ran("w") == ["opus/medium"] * 2
-    assert (len(home.log("spawn")), len(home.log("deny"))) == (2, 1)
-
-
-def test_the_settings_hook_with_a_frozen_daemon(home, api):
-    home.set("install --settings-hooks", "effort low")
-    os.kill(home.daemon_pid(), signal.SIGSTOP)
-    home.play(mod=False, main=[agent("w", model="fable")])
-    assert api.ran("w") == ["opus/low"]
-
-
-def test_a_settings_hook_that_cannot_start_refuses(home, api):
-    home.set("install --settings-hooks")
-    settings(home, json.loads(json.dumps(settings(home)).replace("-PE", "--no-such-flag")))
-    home.tolerates_hook_failures = True
-    home.play(mod=False, main=[agent("w")])
-    assert not api.of("w") and "doctor" in api.of("main")[-1].results[0]
+    assert [settings(home, folder=folder) for folder in (usual, work, profile)] == [{}] * 3
