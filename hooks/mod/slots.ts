@@ -5,7 +5,7 @@ import type { Spawn, Step } from './protocol'
 import { ask, nextUpdate, tell } from './relay'
 
 /** A hook gets ten seconds, but its clock stands still while it reads from a child. */
-async function patiently<T>($: EngineInterface, wait: () => Promise<T>) {
+export async function patiently<T>($: EngineInterface, wait: () => Promise<T>) {
   const { token } = await $.process.open({ argv: ['cat'] })
   void $.process.read({ token }).catch(() => {})
   return wait().finally(() => void $.process.close({ token }).catch(() => {}))

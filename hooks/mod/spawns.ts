@@ -4,7 +4,7 @@ import { descriptions } from './host'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
-import { admitted, isReloaded } from './slots'
+import { admitted, isReloaded, patiently } from './slots'
 
 export type Level = 'low' | 'medium' | 'high' | 'xhigh' | 'max'
 
@@ -23,18 +23,22 @@ export async function takeSpawn(id: string) {
   return spawn
 }
 
-let variableInUse: Promise<unknown> = Promise.resolve()
+let variableInUse: Promise<unknown> | undefined
 
 /**
  * No hook can read a definition that an SDK program sent, but this variable yields to one that names
  * a model. It is the whole process's, so other spawns wait while it is set.
  */
 function withDefault<T>($: EngineInterface, model: string, start: () => Promise<T>) {
-  const result = Promise.allSettled([variableInUse, ...starting]).then(async () => {
+  const earlier = Promise.allSettled([variableInUse, ...starting])
+  const result = patiently($, () => earlier).then(async () => {
     await $.env.set('CLAUDE_CODE_SUBAGENT_MODEL', model)
     return start().finally(() => $.env.set('CLAUDE_CODE_SUBAGENT_MODEL', undefined))
   })
-  variableInUse = result.catch(() => {})
+  const use: Promise<unknown> = Promise.allSettled([result]).then(() => {
+    if (variableInUse === use) variableInUse = undefined
+  })
+  variableInUse = use
   return result
 }
 
@@ -91,9 +95,8 @@ export function governSpawns(on: On) {
     if (verdict.deny) return { deny: verdict.deny }
 
     const start = () => next(verdict.model ? { ...e, model: verdict.model } : e)
-    const result = verdict.unlessDefined
-      ? withDefault($, verdict.unlessDefined, start)
-      : variableInUse.then(start)
+    while (variableInUse && !verdict.unlessDefined) await patiently($, async () => variableInUse)
+    const result = verdict.unlessDefined ? withDefault($, verdict.unlessDefined, start) : start()
     const reported: Promise<void> = result
       .catch(() => undefined)
       .then(started => {
