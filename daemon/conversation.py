@@ -120,7 +120,8 @@ class Conversation:
             member.screen.viewing = message.agent
             hub.redraw(member)
         elif member and isinstance(message, m.Missed):
-            hub.ledger.record(message.entry, member.session.id)
+            if not (member.joined.one_shot and member.session.is_live):  # else the mod logs it
+                hub.ledger.record(message.entry, member.session.id)
             hub.touch()
         else:
             self._reject("join a session first", getattr(message, "id", 0))

@@ -29,9 +29,10 @@ def test_the_settings_hook_alone(home, api):
     assert settings(home) == THEIRS
 
 
-def test_the_settings_hook_beside_the_mod_counts_nothing_twice(home, api):
+@pytest.mark.parametrize("env", [{}, {"CLAUDE_CODE_EFFORT_LEVEL": "high"}])
+def test_the_settings_hook_beside_the_mod_counts_nothing_twice(home, api, env):
     home.set("install --settings-hooks", "maxSpawns 2")
-    home.play(main=[agent("w", model="fable")] * 3)
+    home.play(env=env, main=[agent("w", model="fable")] * 3)
     assert api.ran("w") == ["opus/medium"] * 2
     assert (len(home.log("spawn")), len(home.log("deny"))) == (2, 1)
 
