@@ -1,0 +1,22 @@
+"""A machine with managed settings, as the programs of one Home see it."""
+
+import json
+import subprocess
+
+import pytest
+
+# A read-only layer over /etc, since a mount point made in the real one would outlive the test.
+_MOUNT = 'mount -t overlay -o "ro,lowerdir=$0:/etc" managed /etc && exec "$@"'
+
+
+def manage(home, settings):
+    """All that `home` starts from now on reads these as /etc/claude-code/managed-settings.json."""
+    layer = home.path / "etc"
+    (layer / "claude-code").mkdir(parents=True, exist_ok=True)
+    (layer / "claude-code/managed-settings.json").write_text(json.dumps(settings))
+    prefix = "unshare", "--mount", "--propagation", "private", "sh", "-c", _MOUNT, str(layer)
+    try:
+        subprocess.run((*prefix, "true"), env=home.env, check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip("needs root, for a private mount namespace with an overlay")
+    home.prefix = prefix
