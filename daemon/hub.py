@@ -14,7 +14,7 @@ from .defaults import Defaults
 from .ledger import Ledger
 from .link import Link
 from .policy.layers import stack
-from .policy.names import off_agents
+from .policy.names import Naming, off_agents, skill_naming
 from .roll_call import RollCall
 from .sessions import Member, OpenSession, Sessions
 from .store import Store
@@ -154,6 +154,10 @@ class Hub:
 
     def known_skills(self, session: OpenSession | None) -> dict[str, float]:
         return self.ledger.dated(session.state.skills.known if session else set())
+
+    def skill_naming(self, session: OpenSession | None) -> Naming:
+        skills = session and session.state.skills
+        return skills.naming if skills and skills.known else skill_naming(self.ledger.aliases)
 
     def known_agents(self, session: OpenSession | None) -> list[str]:
         return list((session and session.offered) or self.ledger.agent_types)

@@ -30,25 +30,27 @@ def _list(values: Values, name: str) -> list[str]:
 async def switch_one(context: Context) -> None:
     noun, (*words, state) = context.invocation.verb.name, context.arguments
     on, name = read_switch(state), read_name(" ".join(words))
+    hub, session = context.hub, context.session
     if noun == "agent":
-        setting, switch, matcher = "disabledAgents", names.switch_agents, names.off_agents
-        known = context.hub.known_agents(context.session)
+        setting, naming, known = "disabledAgents", names.AGENTS, hub.known_agents(session)
     else:
-        setting, switch, matcher = "disabledSkills", names.switch_skills, names.off_skills
-        known, name = context.hub.known_skills(context.session), read_name(name.lstrip("/!"))
+        setting, naming = "disabledSkills", hub.skill_naming(session)
+        known = hub.known_skills(session)
     # Nobody means one name by `a,b`, unless a session really has such a name.
     given = [name] if name in known else cast("list[str]", named(setting).read(name)) or [name]
-    headline = f"The {noun} {', '.join(given)} is {show(on)}"
-    await change(context, lambda now: {setting: switch(_list(now, setting), given, on)}, headline)
-    for each in given:
-        if known and not on and not any(map(matcher([each]), known)):
-            context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
+    given = [read_name(each.lstrip("/!")) for each in given]
+
+    def edit(now: Values) -> Values:
+        return {setting: naming.switch(_list(now, setting), given, on)}
+
+    await change(context, edit, f"The {noun} {', '.join(given)} is {show(on)}")
+    for each in naming.unmatched(given, known) if known and not on else ():
+        context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
 
 
-def _with_unseen(known: Collection[str], disabled: list[str], matched: set[str]) -> list[str]:
+def _with_unseen(known: Collection[str], disabled: list[str], naming: names.Naming) -> list[str]:
     """Also lists what is turned off but was never seen, so that it can be found and turned on."""
-    unseen = [name for name in disabled if name[0] != "!" and name.lower() not in matched]
-    return sorted([*known, *unseen], key=str.lower)
+    return sorted([*known, *naming.unmatched(disabled, known)], key=str.lower)
 
 
 async def agents(context: Context) -> None:
@@ -57,13 +59,13 @@ async def agents(context: Context) -> None:
         on = read_switch(context.arguments[0])
 
         def edit(now: Values) -> Values:
-            off = names.switch_agents(_list(now, "disabledAgents"), known, on=False)
+            off = names.AGENTS.switch(_list(now, "disabledAgents"), known, on=False)
             return {"disabledAgents": [] if on else off}
 
         return await change(context, edit, f"{count(len(known), 'agent type')} {show(on)}")
     disabled = context.here().state.policy.settings.disabled_agents
     is_off = names.off_agents(disabled)
-    listed = _with_unseen(known, disabled, set(map(str.lower, known)))
+    listed = _with_unseen(known, disabled, names.AGENTS)
     context.page.table((name, show(not is_off(name))) for name in listed)
     if not listed:
         context.page.line("No agent type has been offered yet. They appear with a first request.")
@@ -76,9 +78,9 @@ async def skills(context: Context) -> None:
     )
     if context.arguments:
         return await _switch_many_skills(context, known, settings)
-    is_off, now = names.off_skills(settings.disabled_skills), time.time()
-    matched = {spelling.lower() for name in known for spelling in (name, names.short(name))}
-    listed = _with_unseen(known, settings.disabled_skills, matched)
+    naming = context.hub.skill_naming(context.session)
+    is_off, now = naming.off(settings.disabled_skills), time.time()
+    listed = _with_unseen(known, settings.disabled_skills, naming)
     if not listed:
         return context.page.line("No skill has been seen yet. Start a session, or run `backfill`.")
     rows = ((n, show(not is_off(n)), describe_use(known.get(n, 0), now)) for n in listed)
@@ -92,10 +94,11 @@ async def _switch_many_skills(context: Context, known: dict[str, float], s: Sett
         raise UsageError(f"Usage: subagent-models {context.invocation.verb.usage}")
     if action == "on":
         return await change(context, lambda _: {"disabledSkills": []}, "Every skill is on")
+    naming = context.hub.skill_naming(context.session)
     chosen, headline = list(known), f"{count(len(known), 'skill')} off"
     if action == "off-unused":
         days = read_days(rest[0]) if rest else s.stale_days
-        is_off = names.off_skills(s.disabled_skills)
+        is_off = naming.off(s.disabled_skills)
         chosen = [name for name in unused(known, days, time.time()) if not is_off(name)]
         if not chosen:
             return context.page.line(f"No skill that is on has gone unused for {days} days.")
@@ -104,7 +107,7 @@ async def _switch_many_skills(context: Context, known: dict[str, float], s: Sett
 
     def edit(now: Values) -> Values:
         disabled = _list(now, "disabledSkills")
-        return {"disabledSkills": names.switch_off_exactly(disabled, chosen, others)}
+        return {"disabledSkills": naming.switch_off_exactly(disabled, chosen, others)}
 
     await change(context, edit, headline)
     if action == "off-unused":

@@ -1,104 +1,132 @@
-"""Matching the names of agent types and skills, and switching them in their lists."""
+"""The names of agent types and skills: which are off, switching them, and their rules.
 
-import re
-from collections.abc import Callable, Collection, Iterable
-from fnmatch import fnmatchcase
-from functools import lru_cache
+In a list of turned-off names the last entry that matches decides, and one that starts with `!`
+says "on". So a switch, or a project's file, only has to add to the end.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ...schemas.values import EFFORTS
+from .patterns import fixed_start, is_pattern, matcher, specificity
 
 IsOff = Callable[[str], bool]
-
-# How an entry of the host's skill listing starts. Its description may run over several lines.
-_ENTRY = re.compile(r"^- (\S+?)(?: \(([^\n)]+)\))?(?:: |$)", re.MULTILINE)
 
 
 def short(name: str) -> str:
     return name.rpartition(":")[2]
 
 
+class Naming(NamedTuple):
+    """What one kind of thing answers to."""
+
+    has_short_names: bool
+    """Whether the plain entry `tdd` also matches `pstack:tdd`."""
+    twins: Mapping[str, str] = {}
+    """For what has two names, from each to the other."""
+
+    def spellings(self, name: str) -> list[str]:
+        twin = self.twins.get(name.lower())
+        return [name, twin] if twin else [name]
+
+    def matching(self, entries: Sequence[str]) -> Callable[[str], list[int]]:
+        bare = tuple(entry.removeprefix("!") for entry in entries)
+        in_full = matcher(bare)
+
+        def places(name: str) -> list[int]:
+            found: list[int] = []
+            for each in self.spellings(name):
+                found += in_full(each)
+                if self.has_short_names:
+                    found += (at for at in in_full(short(each)) if not is_pattern(bare[at]))
+            return found
+
+        return places
+
+    def off(self, disabled: Iterable[str]) -> IsOff:
+        entries = list(disabled)
+        places = self.matching(entries)
+        return lambda name: bool(found := places(name)) and entries[max(found)][0] != "!"
+
+    def unmatched(self, entries: Sequence[str], known: Iterable[str]) -> list[str]:
+        """The entries that would turn off none of these names."""
+        places = self.matching(entries)
+        used = {place for name in known for place in places(name)}
+        return [entry for at, entry in enumerate(entries) if at not in used and entry[0] != "!"]
+
+    def switch(self, disabled: list[str], names: Collection[str], on: bool) -> list[str]:
+        is_named = self.off(names)
+        said = {each.lower() for name in names for each in self.spellings(name)}
+
+        def is_overruled(entry: str) -> bool:
+            return "*" in said or entry.lower() in said or (self._is_one(entry) and is_named(entry))
+
+        kept = [entry for entry in disabled if not is_overruled(entry.removeprefix("!"))]
+        if not on:
+            return [*kept, *names]
+        is_off = self.off(kept)
+        wide = [entry for entry in kept if entry[0] != "!" and not self._is_one(entry)]
+        return kept + [
+            f"!{name}"
+            for name in names
+            if is_off(name) or any(self._may_overlap(name, entry) for entry in wide)
+        ]
+
+    def switch_off_exactly(
+        self, disabled: list[str], names: list[str], known: Iterable[str]
+    ) -> list[str]:
+        """Turns these off, but not the others that their short names would match."""
+        after = self.switch(disabled, names, on=False)
+        was_off, is_off = self.off(disabled), self.off(after)
+        chosen = {each.lower() for name in names for each in self.spellings(name)}
+        others = (name for name in dict.fromkeys(known) if name.lower() not in chosen)
+        return after + [f"!{name}" for name in others if is_off(name) and not was_off(name)]
+
+    def _is_one(self, entry: str) -> bool:
+        return not is_pattern(entry) and (":" in entry or not self.has_short_names)
+
+    def _may_overlap(self, name: str, wide: str) -> bool:
+        if self._is_one(name) or not (is_pattern(name) or is_pattern(wide)):
+            return False
+        one, other = (fixed_start(each) if is_pattern(each) else "" for each in (name, wide))
+        return one.startswith(other) or other.startswith(one)
+
+
+AGENTS = Naming(has_short_names=False)
+SKILLS = Naming(has_short_names=True)
+
+
+def skill_naming(aliases: Mapping[str, str]) -> Naming:
+    """A skill whose frontmatter gives it another name than its folder answers to both."""
+    pairs = (pair for both in aliases.items() for pair in (both, both[::-1]))
+    return SKILLS._replace(twins={name.lower(): twin for name, twin in pairs})
+
+
 def off_agents(disabled: Iterable[str]) -> IsOff:
-    entries = set(map(str.lower, disabled))
-    return lambda name: name.lower() in entries
+    return AGENTS.off(disabled)
 
 
 def off_skills(disabled: Iterable[str]) -> IsOff:
-    """`tdd` also matches `pstack:tdd`, unless the list holds `!pstack:tdd`."""
-    entries = set(map(str.lower, disabled))
-
-    def is_off(name: str) -> bool:
-        name = name.lower()
-        return name in entries or (short(name) in entries and f"!{name}" not in entries)
-
-    return is_off
+    return SKILLS.off(disabled)
 
 
-def switch_agents(disabled: list[str], names: Collection[str], on: bool) -> list[str]:
-    is_named = off_agents(names)
-    return [entry for entry in disabled if not is_named(entry)] + ([] if on else list(names))
-
-
-def switch_skills(disabled: list[str], names: Collection[str], on: bool) -> list[str]:
-    is_named = off_skills(names)
-    kept = [entry for entry in disabled if not is_named(entry.removeprefix("!"))]
-    if not on:
-        return kept + list(names)
-    return kept + [f"!{name}" for name in filter(off_skills(kept), names)]
-
-
-def switch_off_exactly(disabled: list[str], names: list[str], known: Iterable[str]) -> list[str]:
-    """Turns these skills off, but not the others that their short names would match."""
-    after = switch_skills(disabled, names, on=False)
-    was_off, is_off, chosen = off_skills(disabled), off_skills(after), set(names)
-    bystanders = [n for n in known if n not in chosen and is_off(n) and not was_off(n)]
-    return switch_skills(after, bystanders, on=True)
-
-
-def resolve_skill(spelled: str, plugin: str | None, known: Collection[str]) -> str:
-    """The full name of the skill that the host runs for this spelling."""
-    name = spelled.strip().removeprefix("/")
-    if plugin and not name.startswith(f"{plugin}:"):
-        return f"{plugin}:{name}"
-    if name in known:
-        return name
-    matches = [full for full in known if short(full) == name]
-    return matches[0] if len(matches) == 1 else name
-
-
-def aliases_in(listing: str) -> dict[str, str]:
-    """A skill whose frontmatter gives it another name than its folder answers to both."""
-    return {name: alias for name, alias in _ENTRY.findall(listing) if alias}
-
-
-def without_off_skills(listing: str, is_off: IsOff) -> str:
-    entries = list(_ENTRY.finditer(listing))
-    ends = [entry.start() for entry in entries] + [len(listing)]
-    kept = (
-        listing[entry.start() : end]
-        for entry, end in zip(entries, ends[1:], strict=True)
-        if not any(map(is_off, filter(None, entry.groups())))
-    )
-    return listing[: ends[0]] + "".join(kept)
+def tighten(disabled: list[str], more: list[str]) -> list[str]:
+    """Also turns off all that `more` names, whatever `disabled` exempts. Nothing comes back on."""
+    added = [entry for entry in more if entry[0] != "!"]
+    # Without an exemption the order says nothing, so what is there already can stay where it is.
+    repeated = set(added if any(entry[0] == "!" for entry in disabled) else ())
+    return list(dict.fromkeys([*(entry for entry in disabled if entry not in repeated), *added]))
 
 
 def rule_for(role: str, rules: dict[str, str], *, effort: bool) -> tuple[str, str] | None:
     """The pattern and value of the most specific matching rule that gives an effort, or a model."""
     if not rules:
         return None
+    patterns = tuple(rules)
     matches = [
-        (pattern, word)
-        for pattern in _matching(role.lower(), tuple(rules))
-        for word in rules[pattern].split()
+        (patterns[place], word)
+        for place in matcher(patterns)(role)
+        for word in rules[patterns[place]].split()
         if (word in EFFORTS) == effort
     ]
-    return max(matches, key=lambda match: _specificity(match[0])) if matches else None
-
-
-@lru_cache(maxsize=256)
-def _matching(role: str, patterns: tuple[str, ...]) -> list[str]:
-    return [pattern for pattern in patterns if fnmatchcase(role, pattern.lower())]
-
-
-def _specificity(pattern: str) -> tuple[bool, int, str]:
-    literal = len(re.sub(r"[*?]|\[.*?\]", "", pattern))
-    return literal == len(pattern), literal, pattern
+    return max(matches, key=lambda match: specificity(match[0])) if matches else None

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ...schemas.dates import DAY
 from ...schemas.text import safe, width
 from ...schemas.views import Button, Cell, Item, Label, Panel, Row
-from ..policy.names import IsOff, off_agents, off_skills
+from ..policy.names import IsOff, off_agents
 from ..wording import describe_use
 from .parts import dot, link, menu, name_label, switch
 from .screen import MOST_INLINE, PAGE, Facts, Screen
@@ -86,7 +86,7 @@ def agents_panel(screen: Screen, facts: Facts) -> Panel:
 
 def skills_panel(screen: Screen, facts: Facts) -> Panel:
     settings, skills, now = facts.state.policy.settings, facts.skills(), facts.load().now
-    is_off = off_skills(settings.disabled_skills)
+    is_off = facts.state.skills.naming.off(settings.disabled_skills)
     days = settings.stale_days if screen.unused_after is None else screen.unused_after
     choices = (f"{each}d" for each in sorted({*UNUSED_AFTER, settings.stale_days}))
     stale = sum(not is_off(name) for name in unused(skills, days, now))

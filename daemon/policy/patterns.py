@@ -1,0 +1,40 @@
+"""How a rule or a list entry matches a name: in any letter case, with `*`, `?` and `[set]`."""
+
+import re
+from collections.abc import Callable
+from fnmatch import translate
+from functools import lru_cache
+
+_WILD = re.compile(r"[*?[]")
+
+
+def is_pattern(entry: str) -> bool:
+    return bool(_WILD.search(entry))
+
+
+def fixed_start(entry: str) -> str:
+    """What every name that it matches starts with."""
+    return _WILD.split(entry, maxsplit=1)[0].lower()
+
+
+@lru_cache(maxsize=64)
+def matcher(entries: tuple[str, ...]) -> Callable[[str], list[int]]:
+    """Gives the places of the entries that match a name. Plain ones cost one look-up in all."""
+    plain: dict[str, list[int]] = {}
+    for place, entry in enumerate(entries):
+        plain.setdefault(entry.lower(), []).append(place)
+    # `translate` never backtracks past a star, so no pattern can take exponential time.
+    wild = {entry: re.compile(translate(entry)).match for entry in plain if is_pattern(entry)}
+
+    @lru_cache(maxsize=4096)
+    def places(name: str) -> list[int]:
+        name = name.lower()
+        found = {name, *(entry for entry, matches in wild.items() if matches(name))}
+        return [place for entry in found for place in plain.get(entry, ())]
+
+    return places
+
+
+def specificity(pattern: str) -> tuple[bool, int, str]:
+    literal = len(re.sub(r"[*?]|\[.*?\]", "", pattern))
+    return literal == len(pattern), literal, pattern
