@@ -1,53 +1,59 @@
-// Stops a turned-off skill at each door, before any of it runs.
-import type { EngineInterface, On } from 'claude-code'
+// Stops a turned-off skill at each door, before any of it runs, and keeps it out of new listings.
+import type { CommandInfo, EngineInterface, On } from 'claude-code'
 import { BROKEN, known, NAME } from './known'
 import type { Skill } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
 
-let skills: string[] = []
+let commands = ''
+let skills = new Set<string>()
 let listing = ''
-let builtIn: string[] | undefined
+
+/** The Skill calls under way, by id. */
+export const skillCalls = new Set<string>()
+export const isSkill = (name: string) => skills.has(name)
+
+// A command that a plugin registers cannot have a colon in its name, and a plugin's skill has one.
+const isFromFile = ({ source, name }: CommandInfo) =>
+  source === 'user' || (source === 'plugin' && name.includes(':'))
 
 export async function reportSkills($: EngineInterface) {
-  // Only the context's breakdown tells a built-in skill from a built-in command.
-  builtIn ??= (
-    (await $.session.usage({ breakdown: 'summary' })).context.breakdown?.skills?.skillFrontmatter ??
-    []
-  )
-    .filter(skill => skill.source === 'built-in')
-    .map(skill => skill.name)
-  const commands = (await $.command.list()).filter(
-    each => each.source !== 'builtin' && each.name !== NAME,
-  )
-  const before = skills.join()
-  skills = [...builtIn, ...commands.map(each => each.name)]
-  if (skills.join() !== before) tell({ kind: 'catalog', skills })
+  const all = await $.command.list()
+  const names = all.map(each => each.name).join()
+  if (names === commands) return
+  // Only the context's breakdown tells the other skills from built-in commands and MCP prompts.
+  const { breakdown } = (await $.session.usage({ breakdown: 'summary' })).context
+  const listed = breakdown?.skills?.skillFrontmatter ?? []
+  commands = names
+  skills = new Set([...listed, ...all.filter(isFromFile)].map(each => each.name))
+  tell({ kind: 'catalog', skills: [...skills] })
 }
 
 /** Without a policy, nothing is known to be on. */
-const mayBeOff = () => known.policy?.settings.disabledSkills.length !== 0
+export const mayBeOff = () => known.policy?.settings.disabledSkills.length !== 0
 
-async function refusal(name: string, more?: Partial<Skill>) {
+export async function refusal(name: string, more?: Partial<Skill>) {
   return (await ask({ kind: 'skill', name, ...more })).deny
 }
 
 export function governSkills(on: On) {
   on('tool.call', { tool: 'Skill' }, async ($, e, next) => {
-    if (!skills.includes(e.skill)) await reportSkills($)
-    const deny = await refusal(e.skill)
-    return deny ? { deny } : next(e)
+    if (!isSkill(e.skill)) await reportSkills($)
+    const deny = await refusal(e.skill, { runs: true })
+    if (deny) return { deny }
+    skillCalls.add(e.tool_use_id)
+    return next(e).finally(() => skillCalls.delete(e.tool_use_id))
   }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { deny: BROKEN }))
 
   on('command.run', async ($, e, next) => {
     if (e.command === NAME) return next(e)
-    if (!skills.includes(e.command)) await reportSkills($)
-    const deny = skills.includes(e.command) && (await refusal(e.command))
+    if (!isSkill(e.command)) await reportSkills($)
+    const deny = isSkill(e.command) && (await refusal(e.command, { runs: true }))
     return deny ? { text: deny, context: [deny] } : next(e)
   }).catch(($, e, next) =>
-    next.called || !mayBeOff() || !skills.includes(e.command) ? next(e) : { text: BROKEN },
+    next.called || !mayBeOff() || !isSkill(e.command) ? next(e) : { text: BROKEN },
   )
 
-  // A preloaded skill passes neither door above.
+  // A preloaded skill passes neither door above. See managed.ts for where these two are withheld.
   on('classic.PreSkillShellCommand', async ($, e, next) => {
     const block = mayBeOff() && (await refusal(e.command_name))
     return block ? { block } : next(e)
@@ -59,12 +65,15 @@ export function governSkills(on: On) {
     return text ? { text } : next(e)
   }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { text: BROKEN }))
 
-  on('prompt.attachment', { type: 'skill_listing' }, async ($, e, next) => {
+  // Raised once, as the row is stored. `prompt.attachment` is raised again for old rows on a resume.
+  on('session.append', { door: 'attachment', message: { name: 'skill_listing' } }, async ($, e, next) => {
     await firstUpdate
     const hides = known.policy?.settings.hideOffSkills
-    if (!hides && e.text === listing) return next(e)
-    listing = e.text // it alone tells which skills have two names
-    const { text = e.text } = await ask({ kind: 'listing', text: e.text })
-    return next(hides ? { ...e, text } : e)
+    const [block, ...rest] = e.message.content
+    if (typeof block?.text !== 'string' || (!hides && block.text === listing)) return next(e)
+    listing = block.text // it tells which skills have two names
+    const { text } = await ask({ kind: 'listing', text: block.text })
+    if (!hides || text === undefined) return next(e)
+    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text }, ...rest] } })
   }).catch(($, e, next) => next(e))
 }

@@ -10,7 +10,10 @@ _MOUNT = 'mount -t overlay -o "ro,lowerdir=$0:/etc" managed /etc && exec "$@"'
 
 
 def manage(home, settings):
-    """All that `home` starts from now on reads these as /etc/claude-code/managed-settings.json."""
+    """All that `home` starts from now on reads these as /etc/claude-code/managed-settings.json.
+
+    The host takes a machine for managed only if they set something.
+    """
     layer = home.path / "etc"
     (layer / "claude-code").mkdir(parents=True, exist_ok=True)
     (layer / "claude-code/managed-settings.json").write_text(json.dumps(settings))
