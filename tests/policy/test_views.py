@@ -87,6 +87,14 @@ def test_sorting_by_recent_use():
     assert (menu.value, [o.value for o in menu.options]) == ("21d", ["14d", "21d", "28d", "56d"])
 
 
+def test_a_panel_follows_patterns_and_exemptions():
+    rows = view(["a:x", "a:y", "b:x"], {"disabledSkills": ["a:*", "!a:y"]}).panel.rows
+    switches = [
+        i.words[-2:] for i in items(rows) if isinstance(i, Button) and i.words[0] == "skill"
+    ]
+    assert switches == [["a:x", "on"], ["a:y", "off"], ["b:x", "off"]]
+
+
 def test_a_teammate_or_a_viewed_subagent_gets_nothing_to_change():
     for drawn in (view(teammate="mate@team"), view(viewing="a1")):
         assert drawn.panel is None

@@ -87,20 +87,20 @@ class Terminal:
         self.wait(lambda: any(self.screen.buffer[y][x].reverse for x, y in self.find(pattern)))
 
     def click(self, pattern, watching=None):
-        """The host drops a click that lands during a redraw, so click until the control changes."""
+        """Clicks once, and waits until that control, or else the one watched, has changed."""
 
         def control():
             return [
                 self.lines[y][x : x + 30].split("  ")[0] for x, y in self.find(watching or pattern)
             ]
 
-        for _ in range(3):
-            with self._changed:
-                ((x, y),) = self.wait(lambda: self.find(pattern))
-                before = control()
-                self.click_at(x, y)
-                if self._changed.wait_for(lambda before=before: control() != before, 4):
-                    return
+        with self._changed:
+            ((x, y),) = self.wait(lambda: self.find(pattern))
+            before = control()
+            self.click_at(x, y)
+            assert self._changed.wait_for(lambda: control() != before, 4), (
+                f"a click on {pattern} did nothing:\n{self.text}"
+            )
 
     def click_at(self, x, y):
         self.press(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m")

@@ -42,7 +42,7 @@ def test_clicks_change_the_next_request(home, api, columns, theme):
     terminal.click(r"  (low)  ")
     terminal.see(r"◈ opus/low\* ▾")
     terminal.click("default: opus")
-    terminal.click(r"  (fable)  .*  │")
+    terminal.click(r"  (fable)  .*  │", watching="fable is off")
     terminal.see("fable is off, so it cannot")
     terminal.see("default: opus")
     terminal.click("more ▾")
@@ -106,7 +106,9 @@ def test_a_frozen_daemon_does_not_freeze_the_screen(home):
 def test_the_agents_panel(home, api):
     home.define_agent("wide-日本語")
     terminal = Terminal(home)
-    spawn(terminal, api, "before", type="Plan")
+    terminal.say("hello")  # types are offered with the first request
+    terminal.see("None finished")
+    terminal.see(r"\? for shortcuts")
     terminal.click("◈")
     terminal.click("agents ▴")
     terminal.click(r"Plan +\[ (on)")
@@ -153,6 +155,7 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
     terminal = Terminal(home)
     terminal.say("[[main]]")
     api.wait_for("a"), api.wait_for("b")
+    terminal.see(r"◯ general-purpose[\s\S]*◯ Plan")  # the host's list of them moves the pill up
     terminal.say("/subagent-models effort high")
     terminal.click(r"◈ opus/high\*")
     terminal.click("running ▴")
@@ -169,7 +172,8 @@ def test_the_bar_is_read_only_over_a_subagents_transcript(home, api):
     api.scripts["main"] = [agent("w", background=True, model="haiku")]
     terminal = Terminal(home)
     terminal.say("[[main]]")
-    api.wait_for("w")
+    terminal.see("main finished")
+    terminal.see("◯ general-purpose")  # the host's list of subagents moves the pill up
     terminal.click("◈")
     terminal.see("default: opus")
     terminal.click("◯ (general-purpose)")
@@ -201,3 +205,19 @@ def test_config_rows_follow_the_file_and_write_to_it(home, api):
     assert "sonnet = true" in home.config.read_text()
     home.play(main=[agent("w", model="sonnet")])
     assert api.ran("w") == ["sonnet/xhigh"]
+
+
+def test_disabling_all_skills_spares_the_hosts_commands(home):
+    home.define_skill("mine")
+    terminal = Terminal(home)
+    terminal.click("◈")
+    terminal.see("models on")
+    home.cli("view", "skills", "--session", home.status()["sessions"][0]["id"])
+    terminal.see("● mine")
+    assert "● diff" not in terminal.text
+    terminal.click("disable all", watching=". mine")
+    terminal.click("minimize")
+    terminal.say("/mine")
+    terminal.see("has turned off the skill mine")
+    terminal.say("/diff")
+    terminal.see("(?i)git repo")
