@@ -17,6 +17,7 @@ from typing import IO, NamedTuple
 
 import msgspec
 
+from ..hooks.claude_code.reading import read_json, table
 from ..machine import files, paths
 from ..schemas.errors import Refusal
 from .claude import PATIENCE_SECONDS, Account, Json, executable
@@ -36,6 +37,17 @@ _MUTE = {
     "hooks/hooks.json": '{"modules": ["./mod.ts"]}',
     "hooks/mod.ts": "export const register = on => { on('classic.*', () => ({})) }",
 }
+
+# All of a project's settings that bear on us. The rest could run a cloned repository's programs.
+_KEYS = ("disableAllHooks", "availableModels", "maxEffortLevel", "advisorModel")
+_VARIABLES = (
+    "SIMPLE",
+    "SAFE_MODE",
+    "EXTRA_BODY",
+    "SUBAGENT_MODEL_FORCE",
+    "EFFORT_LEVEL",
+    "WEB_SEARCH_MODEL",
+)
 
 
 class Proof(NamedTuple):
@@ -102,11 +114,13 @@ class _Host(NamedTuple):
 
 
 @contextlib.contextmanager
-def _started(flags: list[str], environment: dict[str, str]) -> Generator[_Host]:
+def _started(flags: list[str], environment: dict[str, str], folder: str) -> Generator[_Host]:
     pipe, argv = subprocess.PIPE, [executable(), *_FLAGS, *flags]
     with (
         tempfile.TemporaryFile() as errors,
-        subprocess.Popen(argv, 0, stdin=pipe, stdout=pipe, stderr=errors, env=environment) as child,
+        subprocess.Popen(
+            argv, 0, stdin=pipe, stdout=pipe, stderr=errors, env=environment, cwd=folder
+        ) as child,
     ):
         assert child.stdin and child.stdout
         (timer := threading.Timer(PATIENCE_SECONDS, child.kill)).start()
@@ -128,7 +142,7 @@ def _question(account: Account, scratch: str, *flags: str) -> Proof:
         isolation = _isolation(dead)
         own = ["--session-id", session, "--debug-file", log]
         own += ["--settings", msgspec.json.encode(isolation).decode(), *flags]
-        with _started(own, account.environment | isolation["env"]) as host:
+        with _started(own, account.environment | isolation["env"], f"{scratch}/project") as host:
             commands = host.ask("initialize")["commands"]
             settings, hooks = host.ask("get_settings"), host.ask("get_hooks_listing")["hooks"]
             if any(each["name"] == each.get("plugin") == paths.NAME for each in commands):
@@ -143,9 +157,22 @@ def _question(account: Account, scratch: str, *flags: str) -> Proof:
     return Proof(settings, hooks, answer, is_joined, is_guarded, refused and refused[1])
 
 
+def _harmless(settings: Json) -> Json:
+    def only(holder: object, *keys: str) -> Json:
+        return {key: value for key, value in table(holder).items() if key in keys}
+
+    return only(settings, *_KEYS) | {
+        "env": only(settings.get("env"), *(f"CLAUDE_CODE_{name}" for name in _VARIABLES)),
+        "enabledPlugins": only(settings.get("enabledPlugins"), PLUGIN_ID),
+    }
+
+
 def probe(account: Account) -> Proof:
-    """Runs in the current folder, so that the project's settings count."""
+    """Runs on a copy of the current folder's settings, which nobody has yet been asked to trust."""
     with tempfile.TemporaryDirectory() as scratch:
+        for name in (".claude/settings.json", ".claude/settings.local.json"):
+            copy = msgspec.json.encode(_harmless(read_json(name)))
+            files.replace(f"{scratch}/project/{name}", copy)
         for name, text in _MUTE.items():
             files.replace(f"{scratch}/mute/{name}", text.encode())
         try:

@@ -103,7 +103,8 @@ def answer(hub: Hub, member: Member, query: m.Question) -> m.Verdict:
             session.offered.add(query.type)
             hub.ledger.saw("agent", query.type)
         case m.Skill(runs=True) if verdict.deny is None:
-            hub.ledger.saw("skill", state.skills.name(query), time.time())
+            if name := state.skills.dated_as(query):
+                hub.ledger.saw("skill", name, time.time())
         case m.Listing():
             hub.ledger.saw_aliases(state.skills.aliases)
         case _:
@@ -128,6 +129,7 @@ def take(hub: Hub, member: Member, report: m.Report) -> None:
         case m.Cost() if report.agent in agents:
             hub.ledger.count_cost(session.cwd, agents[report.agent], report.usd)
         case m.Catalog():
+            hub.ledger.saw_aliases(report.aliases)
             for name in report.skills:
                 hub.ledger.saw("skill", name)
         case _:

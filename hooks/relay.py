@@ -86,10 +86,7 @@ class Relay:
             self._complete(message)
         if self._memory is None:
             return
-        if isinstance(message, m.Spawn):
-            self._host.complete(message, message.provider)
-        elif isinstance(message, m.Step) and message.spawn:
-            self._host.complete(message.spawn, message.spawn.provider)
+        self._host.fill_in(message)
         if isinstance(message, Query):
             patience = COMMAND_SECONDS if isinstance(message, Command) else VERDICT_SECONDS
             self._asked[message.id] = message, time.monotonic() + patience

@@ -97,6 +97,23 @@ class Skill(Query):
     """Its text is about to be used, so this counts as a use."""
     title: str | None = None
     """The name in its frontmatter."""
+    folder: str | None = None
+    """Where it was loaded from, by which the relay tells whose it is."""
+
+
+class Inline(Query):
+    """A preloaded skill's shell command is about to run, and the host does not say whose it is."""
+
+    command: str = ""
+    """The relay replaces it with `skills`."""
+    skills: list[str] = []
+    """Those whose files hold the command."""
+
+
+class Describe(Query):
+    """A skill is about to be listed, where only its description can be changed."""
+
+    name: str
 
 
 class Listing(Query):
@@ -145,6 +162,8 @@ class Plan(Message):
 
 class Catalog(Message):
     skills: list[str]
+    aliases: dict[str, str] = {}
+    """From a skill's folder name to the name in its frontmatter, where they differ."""
 
 
 class Viewing(Message):
@@ -207,7 +226,7 @@ class Update(Message):
     load: Load | None = None
 
 
-Question = Call | Spawn | Step | Failed | Offer | Skill | Listing | Sync
+Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
 Report = Started | Served | Done | Cost | Plan | Catalog
 Up = Hello | Join | Command | Seed | Viewing | Missed | Ack | Question | Report
 Down = Welcome | Goodbye | Reply | Verdict | Update

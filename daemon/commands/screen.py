@@ -41,3 +41,4 @@ async def view(context: Context) -> None:
                 screen.shown[group] = 0 if what == "fold" else screen.shown.get(group, 0) + PAGE
             case _:
                 screen.is_open, screen.panel = True, None if screen.panel == what else what
+    context.hub.touch()  # from a shell, nothing else would redraw it

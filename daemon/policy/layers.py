@@ -8,7 +8,7 @@ from ...schemas.records import Policy, Reason
 from ...schemas.settings import BUILT_IN, Settings
 from ...schemas.values import FAMILIES, LEVELS, Value, Values, show
 from .families import CHEAPEST_FIRST, OTHER, families_of
-from .names import off_skills
+from .names import tighten
 
 # The value of each that a project may set.
 _TIGHTEST: Values = {
@@ -34,9 +34,8 @@ def stack(defaults: Values, session: Values, project: Values) -> tuple[Policy, l
             tightened[name] = tighter
         if tighter is None and wanted != values[name]:
             ignored.append(f"{name} = {show(wanted)} is ignored: a project can only tighten.")
-    wanted = project.get("disabledSkills")
-    if isinstance(wanted, list) and any(entry.startswith("!") for entry in wanted):
-        ignored.append("disabledSkills: entries with ! are ignored: a project can only tighten.")
+        if isinstance(wanted, list) and tighter is not None and any(e[0] == "!" for e in wanted):
+            ignored.append(f"{name}: entries with ! are ignored: a project can only tighten.")
 
     default = _default_family(values)
     if default in tightened and default != OTHER:
@@ -66,10 +65,7 @@ def _tighten(name: str, current: Value, wanted: Value) -> Value | None:
         order = (*LEVELS, "off")
         return wanted if order.index(wanted) <= order.index(current) else None
     if name.startswith("disabled") and isinstance(current, list) and isinstance(wanted, list):
-        names = [entry for entry in wanted if not entry.startswith("!")]
-        is_off = off_skills(names)
-        kept = [entry for entry in current if not (entry[0] == "!" and is_off(entry[1:]))]
-        return kept + [entry for entry in names if entry not in kept]
+        return tighten(current, wanted)
     return None
 
 

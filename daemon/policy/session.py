@@ -66,6 +66,10 @@ class Session:
                 verdict = m.Verdict(deny=denial.message if denial else None)
             case m.Skill():
                 verdict = self._skill(query)
+            case m.Inline():
+                verdict = self._inline(query)
+            case m.Describe():
+                verdict = m.Verdict(text=self.skills.description(query.name, self.policy))
             case m.Listing():
                 verdict = m.Verdict(text=self.skills.listed(query, self.policy))
             case m.Sync():
@@ -273,6 +277,10 @@ class Session:
         if denial := self.skills.refuse(skill, self.policy):
             return self._deny(denial, Entry("deny", text=f"skill {self.skills.name(skill)}"))
         return m.Verdict()
+
+    def _inline(self, inline: m.Inline) -> m.Verdict:
+        denial = self.skills.refuse_inline(inline, self.policy)
+        return self._deny(denial, Entry("deny", text="a skill's shell")) if denial else m.Verdict()
 
     def _served(self, served: m.Served) -> None:
         agent = self.agents.get(served.agent)

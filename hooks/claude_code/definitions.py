@@ -69,7 +69,7 @@ def _defined_by(
     """At least those whose name is like `type`. Of two with one name, the earlier counts."""
     yield from {"engine": BUILT_IN, "flag": setup.given}.get(source, {}).items()
     vendored: list[str] = []
-    for folder in _folders(source, setup):
+    for folder in folders_of(source, setup):
         for path in sorted(walk(f"{folder}/agents", budget, follow_links=True), reverse=True):
             budget.check()
             head = frontmatter.head(path) if path.endswith(".md") else None
@@ -86,7 +86,7 @@ def _defined_by(
     yield from ((name, Definition()) for name in vendored)
 
 
-def _folders(source: str, setup: Setup) -> list[str]:
+def folders_of(source: str, setup: Setup) -> list[str]:
     if source == "policy":
         return [f"{MANAGED}/.claude"]
     if source == "user" and source in setup.sources and setup.config_dir:

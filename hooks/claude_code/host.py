@@ -6,7 +6,7 @@ from itertools import islice
 
 from ...machine import paths
 from ...schemas.environment import Definition, Environment
-from ...schemas.messages import Spawn
+from ...schemas.messages import Catalog, Inline, Skill, Spawn, Step
 from ...schemas.values import FAMILIES
 from ...schemas.wire import Message
 from . import command_line, settings
@@ -73,6 +73,18 @@ class Host:
         """As in the host, they outrank the shell's, and stay when the file no longer has them."""
         for name, value in table(holder.get("env")).items():
             self._variables[name] = str(value)
+
+    def fill_in(self, message: Message) -> None:
+        """Adds to a message of the mod's what only the host's files tell."""
+        spawn = message.spawn if isinstance(message, Step) else message
+        if isinstance(spawn, Spawn):
+            self.complete(spawn, spawn.provider)
+        elif isinstance(message, Catalog | Inline) or (
+            isinstance(message, Skill) and message.folder
+        ):
+            from .skill_files import complete
+
+            complete(message, self._setup)
 
     def complete(self, spawn: Spawn, provider: str | None = None) -> None:
         from .precedence import complete  # the CLI has no use for it

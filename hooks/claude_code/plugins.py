@@ -24,7 +24,7 @@ def candidates(setup: Setup, type: str, provider: str | None, budget: Budget) ->
     prefix = type.partition(":")[0]
     plugins = [
         plugin
-        for plugin in _plugins(setup, provider, budget)
+        for plugin in loaded(setup, provider, budget)
         if folded(plugin.name) == folded(prefix) and provider in (None, plugin.id)
     ]
     same = [plugin for plugin in plugins if plugin.id == plugins[0].id]
@@ -54,7 +54,7 @@ def _defining(plugin: Plugin, type: str, budget: Budget) -> Iterator[tuple[str, 
                 yield whole, fields
 
 
-def _plugins(setup: Setup, provider: str | None, budget: Budget) -> Iterator[Plugin]:
+def loaded(setup: Setup, provider: str | None, budget: Budget) -> Iterator[Plugin]:
     """Of two with one name, the host loads the earlier."""
     for folder in setup.plugin_dirs:
         for root in _inline_roots(folder, setup):

@@ -3,6 +3,7 @@ import type { Register } from 'claude-code'
 import { serveCommands } from './commands'
 import { governCompaction } from './compaction'
 import { draw } from './draw'
+import { governManaged } from './managed'
 import { followSession } from './session'
 import { governSkills } from './skills'
 import { governSpawns } from './spawns'
@@ -14,6 +15,7 @@ export const register: Register = on => {
   governSteps(on)
   governCompaction(on)
   governSkills(on)
+  governManaged(on)
   serveCommands(on)
   draw(on)
 }

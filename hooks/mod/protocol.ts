@@ -216,6 +216,20 @@ export type Skill = {
   plugin?: string
   runs?: boolean
   title?: string
+  folder?: string
+  id?: number
+}
+
+export type Inline = {
+  kind: 'inline'
+  command?: string
+  skills?: Array<string>
+  id?: number
+}
+
+export type Describe = {
+  kind: 'describe'
+  name: string
   id?: number
 }
 
@@ -274,9 +288,10 @@ export type Plan = {
 export type Catalog = {
   kind: 'catalog'
   skills: Array<string>
+  aliases?: Record<string, string>
 }
 
-export type Up = Hello | Join | Command | Seed | Viewing | Missed | Ack | Call | Spawn | Step | Failed | Offer | Skill | Listing | Sync | Started | Served | Done | Cost | Plan | Catalog
+export type Up = Hello | Join | Command | Seed | Viewing | Missed | Ack | Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync | Started | Served | Done | Cost | Plan | Catalog
 
 export type Welcome = {
   kind: 'welcome'
@@ -391,6 +406,6 @@ export type Update = {
 
 export type Down = Welcome | Goodbye | Reply | Verdict | Update
 
-export type Question = Call | Spawn | Step | Failed | Offer | Skill | Listing | Sync
+export type Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
 
 export type Item = Label | Button | Menu

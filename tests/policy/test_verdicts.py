@@ -172,14 +172,14 @@ def test_a_project_that_turns_off_the_default_model_gets_a_cheaper_one():
 
 @given(skills, st.sampled_from(["tdd", "a:tdd", "B:TDD"]), st.booleans())
 def test_switching_a_skill_takes_effect_and_spares_the_others(disabled, name, on):
-    is_off = names.off_skills(names.switch_skills(disabled, [name], on))
+    is_off = names.off_skills(names.SKILLS.switch(disabled, [name], on))
     assert is_off(name) != on
     for other in {"a:tdd", "b:tdd", "x"} - {name.lower()} if ":" in name else {"x"}:
         assert is_off(other) == names.off_skills(disabled)(other)
 
 
 def test_turning_off_a_stale_skill_spares_its_namesake():
-    is_off = names.off_skills(names.switch_off_exactly([], ["tdd"], ["tdd", "kit:tdd"]))
+    is_off = names.off_skills(names.SKILLS.switch_off_exactly([], ["tdd"], ["tdd", "kit:tdd"]))
     assert (is_off("tdd"), is_off("kit:tdd")) == (True, False)
 
 

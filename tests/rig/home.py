@@ -155,6 +155,8 @@ class Home:
         logs = [*self.path.glob("debug-*.log"), *self.state.glob("daemon.log")]
         lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
         failed = ("hook failed", "failed to load", "did not load", "refused:", "skipped:")
+        # With managed settings, no user's mod hears the calls of the host's own guard.
+        lines = [line for line in lines if "the organization's plugin raised it" not in line]
         ours = [
             line for line in lines if "subagent-models" in line and any(w in line for w in failed)
         ]

@@ -17,6 +17,12 @@ def manage(home, settings):
     layer = home.path / "etc"
     (layer / "claude-code").mkdir(parents=True, exist_ok=True)
     (layer / "claude-code/managed-settings.json").write_text(json.dumps(settings))
+    lay_over_etc(home)
+
+
+def lay_over_etc(home):
+    """All that `home` starts from now on sees its folder `etc` as part of /etc."""
+    layer = home.path / "etc"
     prefix = "unshare", "--mount", "--propagation", "private", "sh", "-c", _MOUNT, str(layer)
     try:
         subprocess.run((*prefix, "true"), env=home.env, check=True, capture_output=True)

@@ -2,9 +2,6 @@
 
 import json
 import re
-import subprocess
-
-import pytest
 
 SEARCH = "WebSearch"
 
@@ -29,14 +26,3 @@ def explain(home, *words, **options):
 
 def debug_log(home):
     return "".join(log.read_text(errors="replace") for log in home.path.glob("debug-*.log"))
-
-
-def lay_over_etc(home):
-    """All that `home` starts from now on sees its folder `etc` as part of /etc."""
-    mount = 'mount -t overlay -o "ro,lowerdir=$0:/etc" managed /etc && exec "$@"'
-    prefix = "unshare", "--mount", "--propagation", "private", "sh", "-c", mount, f"{home.path}/etc"
-    try:
-        subprocess.run((*prefix, "true"), env=home.env, check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip("needs root, for a private mount namespace with an overlay")
-    home.prefix = prefix

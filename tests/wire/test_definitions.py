@@ -13,7 +13,8 @@ import time
 import pytest
 
 from rig import CLAUDE, Terminal, agent
-from rig.routes import explain, lay_over_etc, searching, told
+from rig.managed import lay_over_etc
+from rig.routes import explain, searching, told
 
 
 def markdown(name, model=None, description="d", more=""):

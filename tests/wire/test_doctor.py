@@ -223,3 +223,15 @@ def test_the_probe_runs_nothing_of_the_users_and_leaves_no_session(home, managed
 
     home.play(mod=False, main=[])
     assert len(list(home.path.glob("ran-*"))) == 4 - managed
+
+
+def test_doctor_runs_nothing_of_a_cloned_repositorys(home):
+    home.set("install")
+    _, plugin = home.define_plugin("theirs")
+    home.write("theirs/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
+    run = f"await $.process.run(['touch', '{home.project}/ran'])"
+    hook = f"on('session.start', async ($, e, next) => ({run}, next(e)))"
+    home.write("theirs/hooks/mod.ts", f"export const register = on => {{ {hook} }}")
+    home.write(".claude/settings.json", json.dumps({"env": {"CLAUDE_CODE_PLUGIN_DIRS": plugin}}))
+    home.cli("doctor")
+    assert not (home.project / "ran").exists()

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from rig import agent, until, workflow
-from rig.routes import debug_log, explain, lay_over_etc, told
+from rig.managed import lay_over_etc
+from rig.routes import debug_log, explain, told
 from subagent_models.hooks.claude_code import host
 
 
