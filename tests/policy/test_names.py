@@ -45,7 +45,7 @@ def test_the_last_switch_decides_and_a_project_only_adds(
     assert ignored.startswith(f"{setting}: entries with ! are ignored")
 
 
-@pytest.mark.parametrize("entry", FOR_AGENTS)
+@pytest.mark.parametrize("entry", sorted(FOR_AGENTS))
 def test_a_rule_matches_the_same_names(entry):
     ruled = {name for name in NAMES if rule_for(name, {entry: "low"}, effort=True)}
     assert ruled == FOR_AGENTS[entry]
