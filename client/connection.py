@@ -1,10 +1,12 @@
-"""A blocking connection to the daemon, which is started, or replaced, where need be."""
+"""A blocking connection to the daemon, which is started, replaced or stopped where need be."""
 
+import contextlib
 import os
 import select
 import socket
 import time
 from collections import deque
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -14,9 +16,11 @@ from ..machine.trust import check_peer, check_private
 from ..schemas import VERSION
 from ..schemas.errors import Refusal
 from ..schemas.framing import MAX_REPLY, MAX_REQUEST, FrameReader, frame
-from ..schemas.wire import Goodbye, Hello, Message, Welcome
+from ..schemas.wire import Goodbye, Hello, Message, Query, Reply, Stop, Welcome
 
 T = TypeVar("T")
+TIMEOUT_SECONDS = 10
+STOP_SECONDS = 5
 _RETRY_SECONDS = 0.01
 
 
@@ -69,20 +73,19 @@ def connect(received: Any, first: list[Message], timeout: float) -> Connection[A
     started, exit_pipe = False, None
     while (left := deadline - time.monotonic()) > 0:
         if running := lock.holder():
+            connection = None
             try:
                 connection = Connection[Any](running.socket, received, left)
                 connection.send(Hello(VERSION), *first)
                 greeting = connection.receive()
             except OSError:
                 greeting = None
-            else:
-                if isinstance(greeting, Welcome):
-                    return connection
+            if connection and isinstance(greeting, Welcome):
+                return connection
+            if connection:  # so that a frozen daemon knows, on thawing, that we gave up
                 connection.socket.close()
             if isinstance(greeting, Goodbye) and greeting.replaced:
-                from .plugin import refresh_plugin
-
-                refresh_plugin()
+                _refresh_plugins()
         elif not started or (exit_pipe is not None and select.select([exit_pipe], [], [], 0)[0]):
             from .launch import last_words, start_daemon
 
@@ -91,3 +94,47 @@ def connect(received: Any, first: list[Message], timeout: float) -> Connection[A
             started, exit_pipe = True, start_daemon()
         time.sleep(_RETRY_SECONDS)
     raise Unreachable(f"The daemon did not answer in {timeout:g} s. Run `{paths.NAME} doctor`.")
+
+
+def _refresh_plugins() -> None:
+    from ..hooks import registry
+    from ..schemas.hosts import HOSTS
+
+    for host in HOSTS.values():
+        registry.plugin(host).refresh_plugin()
+
+
+def replies(query: Query, *, endless: bool = False) -> Iterator[Reply]:
+    connection: Connection[Reply | Welcome | Goodbye]
+    connection = connect(Reply | Welcome | Goodbye, [query], TIMEOUT_SECONDS)
+    connection.socket.settimeout(None if endless else TIMEOUT_SECONDS)
+    try:
+        while isinstance(reply := connection.receive(), Reply):
+            yield reply
+            if not reply.more:
+                return
+    except OSError:
+        pass
+    finally:
+        connection.socket.close()
+    raise Unreachable("The daemon stopped answering. `status` shows what is in force.")
+
+
+def stop_daemon() -> bool:
+    """Returns once it has gone. One that is frozen is killed, which loses nothing acknowledged."""
+    import signal
+
+    if (first := lock.holder()) is None:
+        return False
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        deadline = time.monotonic() + STOP_SECONDS
+        with contextlib.suppress(OSError):
+            if first.pid:
+                os.kill(first.pid, number)
+            else:
+                Connection[Goodbye](first.socket, Goodbye, STOP_SECONDS).send(Stop())
+        while time.monotonic() < deadline:
+            if (running := lock.holder()) is None or running.pid != first.pid:
+                return True
+            time.sleep(_RETRY_SECONDS)
+    raise Refusal(f"The daemon (pid {first.pid or 'unseen from here'}) would not stop.")

@@ -8,7 +8,8 @@ from ..machine import files, paths
 from ..machine.trust import make_private
 
 _MAX_LOG = 1 << 19
-_KEPT_VARIABLES = ("HOME", "PATH", "TZ", "LANG", "LC_", "XDG_")
+_KEPT_VARIABLES = ("HOME", "PATH", "LANG", "LC_", "XDG_")
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "\n": "\\n", "\r": "\\r"})
 
 
 def python_running(module: str) -> list[str]:
@@ -27,17 +28,27 @@ def systemctl(*words: str) -> bool:
     return done.returncode == 0
 
 
+def unit_word(word: str) -> str:
+    return f'"{word.translate(_ESCAPES)}"'
+
+
+def _service_is_ours() -> bool:
+    """Under another state folder it is another daemon."""
+    setting = os.fsencode(unit_word(f"XDG_STATE_HOME={paths.state_home()}"))
+    return setting in (files.read(paths.unit_file("service")) or b"")
+
+
 def start_daemon() -> int | None:
     """Returns at once, with a pipe that closes if the daemon exits; None if systemd starts it."""
     units = (f"{paths.NAME}.socket", f"{paths.NAME}.service")
-    if os.path.exists(paths.unit_file("socket")) and systemctl("start", "--no-block", *units):
+    if _service_is_ours() and systemctl("start", "--no-block", *units):
         return None
     make_private(paths.state_dir())
     log = paths.state_file("daemon.log")
     is_long = (files.stamp(log) or (0, 0))[1] > _MAX_LOG
     log_file = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | is_long * os.O_TRUNC, 0o600)
     watched, held = os.pipe()
-    # Forks twice: Claude Code ends a mod's whole process tree.
+    # Forks twice: a host may end a plugin's whole process tree.
     if (child := os.fork()) == 0:
         try:
             os.setsid()

@@ -5,8 +5,8 @@ import gc
 import os
 import resource
 import signal
-import socket
 import sys
+import time
 
 import structlog
 import trio
@@ -17,8 +17,9 @@ from ..machine.trust import make_private
 from ..schemas import VERSION
 from ..schemas.errors import Refusal
 from . import systemd
-from .hub import Hub
-from .server import MAX_CONNECTIONS, Server
+from .server import sockets
+from .server.listener import MAX_CONNECTIONS, Listener
+from .state import POLL_SECONDS, State, keep_doing
 from .store.database import Store
 
 EXIT_REPLACED = 75  # the unit restarts on this, without calling it a failure
@@ -30,6 +31,8 @@ _log = structlog.get_logger()
 
 def run_daemon() -> int:
     os.umask(0o077)
+    os.environ.pop("TZ", None)  # each client names its own
+    time.tzset()
     _set_up_logging()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError):
@@ -79,19 +82,6 @@ async def _take(lock: Lock) -> None:
         await trio.sleep(0.05)
 
 
-def _listen() -> socket.socket:
-    if systemd.is_managed():
-        return systemd.inherited_socket()
-    path = paths.socket_file()
-    make_private(os.path.dirname(path))
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(path)
-    listener.listen(1024)
-    return listener
-
-
 async def _live() -> int:
     make_private(paths.state_dir())
     lock = Lock()
@@ -99,31 +89,45 @@ async def _live() -> int:
     with (
         trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals,
         contextlib.closing(Store(paths.store_file())) as store,
-        _listen() as listener,
     ):
-        hub = Hub(store)
-        server = Server(hub)
-        lock.announce(listener.getsockname())
+        state = State(store)
+        listener = Listener(state)
 
-        async def obey_signals() -> None:
-            async for number in signals:
-                if number == signal.SIGHUP:
-                    hub.refresh_files()
-                    _log.info("reloaded")
-                else:
-                    server.say_goodbye()
+        async def obey_signal() -> None:
+            if await anext(signals) == signal.SIGHUP:
+                await state.look_at_files()
+                _log.info("reloaded")
+            else:
+                listener.say_goodbye()
+
+        async def stay_reachable() -> None:
+            if lock.is_lost:  # relays then start another, and tell it what they know
+                return listener.say_goodbye(replaced=True)
+            if not os.path.exists(paths.socket_file()):
+                nursery.start_soon(listener.serve, sockets.own())
+            if not os.path.exists(paths.runtime_socket() or "/"):
+                listen_in_runtime_folder()
+
+        def listen_in_runtime_folder() -> None:
+            if not systemd.is_managed() and (found := sockets.in_runtime_folder()):
+                nursery.start_soon(listener.serve, found)
 
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(server.serve, listener)
-            nursery.start_soon(hub.run)
-            nursery.start_soon(obey_signals)
+            nursery.start_soon(listener.serve, sockets.own())
+            listen_in_runtime_folder()
+            if systemd.is_managed():
+                nursery.start_soon(listener.serve, systemd.inherited_socket())
+            lock.announce(paths.socket_file())
+            nursery.start_soon(state.run)
+            nursery.start_soon(keep_doing, obey_signal, 0)
+            nursery.start_soon(keep_doing, stay_reachable, POLL_SECONDS)
             nursery.start_soon(systemd.feed_watchdog)
-            _log.info("ready", version=VERSION, pid=os.getpid(), socket=listener.getsockname())
+            _log.info("ready", version=VERSION, pid=os.getpid(), socket=paths.socket_file())
             gc.freeze()  # or a full collection would walk every imported module mid-verdict
             systemd.notify("READY=1")
-            await hub.stopping.wait()
+            await listener.stopping.wait()
             systemd.notify("STOPPING=1")
             nursery.cancel_scope.cancel()
-        await hub.writer.flush()
-    _log.info("stopped", replaced=server.replaced)
-    return EXIT_REPLACED if server.replaced else 0
+        await state.recorder.flush()
+    _log.info("stopped", replaced=listener.replaced)
+    return EXIT_REPLACED if listener.replaced else 0

@@ -1,1 +1,1 @@
-"""What runs inside Claude Code: the mod, its relay, and the settings hook."""
+"""What runs inside a host: the relay that any can use, and a folder for each."""

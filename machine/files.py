@@ -3,10 +3,13 @@
 import contextlib
 import os
 import stat
+import time
+from collections.abc import Callable
 
 from ..schemas.errors import Refusal
 
 MAX_FILE = 1 << 20
+_LAST_WRITE_SECONDS = 0.1
 
 Stamp = tuple[int, int, int] | None
 
@@ -36,7 +39,7 @@ def read(path: str) -> bytes | None:
     return data
 
 
-def replace(path: str, data: bytes) -> None:
+def replace(path: str, data: bytes, is_still_wanted: Callable[[], bool] = lambda: True) -> bool:
     """Writes through a symlink, keeps the file's mode, and changes nothing on failure."""
     target = os.path.realpath(path)
     draft = f"{target}.{os.getpid()}.tmp"
@@ -48,8 +51,27 @@ def replace(path: str, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        if wanted := is_still_wanted():
+            os.replace(draft, target)
+        return wanted
     except OSError as error:
+        raise Refusal(f"Could not write {path}: {error.strerror}. Nothing changed.") from None
+    finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
-        raise Refusal(f"Could not write {path}: {error.strerror}. Nothing changed.") from None
+
+
+def replace_unless_edited(path: str, old: bytes, new: bytes) -> bool:
+    """False if the file no longer held `old`. What it held instead is then in place."""
+    with contextlib.ExitStack() as stack:
+        try:
+            replaced = stack.enter_context(open(path, "rb"))
+        except FileNotFoundError:
+            replaced = None
+        if not replace(path, new, lambda: (read(path) or b"") == old):
+            return False
+        if replaced is None or replaced.read() == old:
+            return True
+        time.sleep(_LAST_WRITE_SECONDS)  # an editor opened it just before the rename
+        replaced.seek(0)
+        return not replace(path, replaced.read())

@@ -39,21 +39,18 @@ def data_dir() -> str:
     return f"{xdg('XDG_DATA_HOME', '.local/share')}/{NAME}"
 
 
-def plugin_dir() -> str:
-    return f"{data_dir()}/plugin"
-
-
 def unit_file(suffix: str) -> str:
     return f"{config_home()}/systemd/user/{NAME}.{suffix}"
 
 
-def claude_dir() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+def runtime_socket() -> str | None:
+    """Where systemd listens for us. A logout deletes it, so nothing of ours relies on it."""
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    return f"{runtime}/{NAME}/daemon.sock" if os.path.isdir(runtime) else None
 
 
 def socket_file() -> str:
-    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
-    path = f"{runtime}/{NAME}/daemon.sock" if os.path.isdir(runtime) else state_file("daemon.sock")
+    path = state_file("daemon.sock")
     if len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
         return path
     from zlib import crc32
@@ -63,5 +60,7 @@ def socket_file() -> str:
 
 def ancestors(folder: str) -> list[str]:
     """The folder and those above it, nearest first."""
-    parent = os.path.dirname(folder)
-    return [folder] if parent == folder else [folder, *ancestors(parent)]
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found

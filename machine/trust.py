@@ -25,7 +25,8 @@ def make_private(folder: str) -> None:
     check_private(folder)
 
 
-def check_peer(connection: socket.socket) -> None:
+def check_peer(connection: socket.socket) -> int | None:
+    """Returns its pid as this process sees it, where the system says."""
     # Linux's ucred and the BSDs' xucred both hold the uid in their second word.
     if sys.platform == "linux":
         credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
@@ -34,3 +35,4 @@ def check_peer(connection: socket.socket) -> None:
     uid = int.from_bytes(credentials[4:8], sys.byteorder)
     if uid != os.geteuid():
         raise Untrusted(f"The other end of the socket belongs to user {uid}, not to you.")
+    return (sys.platform == "linux" and int.from_bytes(credentials[:4], sys.byteorder)) or None

@@ -1,10 +1,20 @@
-"""What every record on the wire has in common."""
+"""What every record on the wire has in common, and the bounds on what it may hold."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Name = Annotated[str, Meta(max_length=1024)]
+Path = Annotated[str, Meta(max_length=4096, pattern=r"^[^\0]*$")]
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Moment = Annotated[float, Meta(ge=0, le=10**11)]
+"""Seconds since the epoch."""
 
 
 class Record(Struct, rename="camel", omit_defaults=True, gc=False):
     """Fields are camelCase and left out at their default. Unknown fields are tolerated.
 
-    Records are plain trees, so the garbage collector need not track them.
+    The wire only grows: no field is dropped or renamed, and a new one has a default. Records are
+    plain trees, so the garbage collector need not track them.
     """

@@ -7,6 +7,11 @@ from . import settings
 from .errors import Refusal
 from .values import Values, fold
 
+MAX_PROBLEMS = 10
+# The parser takes time in the square of a key's depth.
+_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
+_DEEP_KEY = rf"(?:^|[\n{{,\[])[ \t]*+(?:{_PART}){{16}}"
+
 
 def decode(data: bytes) -> str:
     try:
@@ -19,29 +24,38 @@ def decode(data: bytes) -> str:
 def parse(data: bytes) -> tuple[Values, list[str]]:
     """The good values, and a problem for each bad key. Broken syntax raises."""
     text = decode(data)
+    if deep := re.search(_DEEP_KEY, text):
+        raise Refusal(f"line {_line_at(deep.end(), text)}: A key is nested too deeply.")
     try:
         document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         found = re.search(r"at line (\d+)", str(error))
         line = found[1] if found else len(text.splitlines())
-        cause = str(error).partition(" (at ")[0]
+        cause = str(error).partition(" (at ")[0].partition(";")[0][:200]
         raise Refusal(f'line {line}: {cause}. Lines read like effort = "low".') from None
     values: Values = {}
     problems: list[str] = []
     for key, raw in document.items():
+        if len(problems) >= MAX_PROBLEMS and not settings.find(key):
+            continue
         try:
             setting = settings.named(key)
             if setting.name in values:
                 raise Refusal(f"{setting.name} is set twice.")
             values[setting.name] = setting.read(raw)
         except Refusal as error:
-            problems.append(f"line {_line_of(key, text)}: {error}")
+            if len(problems) < MAX_PROBLEMS:
+                problems.append(f"line {_line_of(key, text)}: {error}")
     return values, problems
 
 
 def _line_of(key: str, text: str) -> int:
-    starts = re.compile(rf"""[\s\["']*{re.escape(key)}["'\s]*[=.\]]""").match
-    return next((n for n, line in enumerate(text.split("\n"), 1) if starts(line)), 1)
+    found = re.search(rf"""(?m)^[ \t\["']*+{re.escape(key[:80])}["' \t]*+[=.\]]""", text)
+    return _line_at(found.start() if found else 0, text)
+
+
+def _line_at(index: int, text: str) -> int:
+    return text.count("\n", 0, index) + 1
 
 
 def spelling_in(keys: list[str], name: str) -> str:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from datetime import datetime
+from datetime import datetime, timedelta, tzinfo
 
 import msgspec
 
@@ -15,9 +15,13 @@ _MILLISECONDS_FROM = 1e11  # in seconds the year 5138, in milliseconds 1973
 _EARLIEST = 1e8  # rules out years and day counts that were taken for epoch numbers
 
 
-def read_moment(raw: object) -> float:
+Zone = tzinfo | None
+"""None is this machine's own."""
+
+
+def read_moment(raw: object, zone: Zone = None) -> float:
     """An epoch number, or a date in one of the forms that cannot be misread. Local by default."""
-    text = str(raw).strip().upper()
+    text = str(raw)[:80].strip().upper()
     for spelling in _WITH_MONTH_NAMES if re.search("[A-Z]{3}", text) else ():
         with contextlib.suppress(ValueError):
             text = datetime.strptime(text.replace(",", ""), spelling).isoformat()
@@ -27,7 +31,8 @@ def read_moment(raw: object) -> float:
         if re.fullmatch(r"\d{9,}(\.\d*)?", text):
             moment = float(text) / (1000 if float(text) >= _MILLISECONDS_FROM else 1)
         else:
-            moment = datetime.fromisoformat(text.replace(" UTC", "Z")).timestamp()
+            written = datetime.fromisoformat(text.replace(" UTC", "Z"))
+            moment = written.replace(tzinfo=written.tzinfo or zone).timestamp()
     except (ValueError, OverflowError):
         moment = 0
     if not _EARLIEST <= moment < _MILLISECONDS_FROM:
@@ -35,18 +40,18 @@ def read_moment(raw: object) -> float:
     return moment
 
 
-def read_since(text: str, now: float) -> float:
+def read_since(text: str, now: float, zone: Zone) -> float:
     """A date, `today`, or an age such as `2h`."""
     word = text.strip().lower()
     if age := re.fullmatch(r"(\d{1,6}) ?([smhdw])", word):
         return max(0, now - int(age[1]) * _UNITS[age[2]])
     try:
-        return read_moment(day_of(now) if word == "today" else text)
+        return read_moment(day_of(now, zone) if word == "today" else text, zone)
     except UsageError as error:
         raise UsageError(f"{error} An age such as 30m, 2h or 7d works too.") from None
 
 
-def read_seed(data: bytes, now: float) -> dict[str, float]:
+def read_seed(data: bytes, now: float, zone: Zone = None) -> dict[str, float]:
     """A JSON object of skill name to date. One bad entry refuses it all."""
     try:
         entries = msgspec.json.decode(data.decode("utf-8-sig"), type=dict[str, object])
@@ -55,7 +60,7 @@ def read_seed(data: bytes, now: float) -> dict[str, float]:
     dates: dict[str, float] = {}
     for name, raw in entries.items():
         try:
-            moment = read_moment(raw)
+            moment = read_moment(raw, zone)
         except UsageError as error:
             raise Refusal(f"{name[:80]}: {error}") from None
         if moment > now + DAY:  # it would outrank every real use
@@ -64,8 +69,13 @@ def read_seed(data: bytes, now: float) -> dict[str, float]:
     return dates
 
 
-def day_of(moment: float) -> str:
-    return datetime.fromtimestamp(moment).date().isoformat()
+def day_of(moment: float, zone: Zone) -> str:
+    return datetime.fromtimestamp(moment, zone).date().isoformat()
+
+
+def midnights_around(moment: float, zone: Zone) -> tuple[float, float]:
+    start = datetime.fromtimestamp(moment, zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    return start.timestamp(), (start + timedelta(days=1)).timestamp()
 
 
 def iso(moment: float) -> str:

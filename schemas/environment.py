@@ -1,21 +1,37 @@
-"""What a host has been told about models, as its hooks report it."""
+"""What surrounds a client: its user's files and clock, and what its host was told of models."""
 
-from .base import Record
+from typing import Annotated
+
+from msgspec import Meta
+
+from .base import Name, Path, Record
+
+Table = Annotated[dict[Name, Name], Meta(max_length=1000)]
+
+
+class Whereabouts(Record):
+    """What a client's own variables say, so that nothing depends on who started the daemon."""
+
+    config: Path | None = None
+    zone: Name | None = None
+    """`TZ`, if it is set."""
+    offset: Annotated[int, Meta(gt=-86400, lt=86400)] = 0
+    """In seconds, for a zone that the machine's database lacks."""
 
 
 class Environment(Record):
     """Of one process of the host."""
 
-    aliases: dict[str, str] = {}
+    aliases: Table = {}
     """Family to the id that its alias stands for."""
-    subagent_model: str | None = None
+    subagent_model: Name | None = None
     """For the record, as is `forced`: a spawn's definition already takes both into account."""
     forced: bool = False
-    overrides: dict[str, str] = {}
+    overrides: Table = {}
     """A model's own id, to the id that is sent in its place."""
-    advisor: str | None = None
+    advisor: Name | None = None
     """The model that requests may consult, if the host names one."""
-    max_effort: str | None = None
+    max_effort: Name | None = None
     """The host's own cap, which no hook lifts."""
     plain_effort: bool = False
     """It sends effort with each request, whatever the model could take."""
@@ -26,8 +42,8 @@ class Environment(Record):
 class Definition(Record):
     """What the host would start an agent type on, if the call named nothing."""
 
-    model: str | None = None
+    model: Name | None = None
     """None or "inherit" for its parent's."""
-    effort: str | None = None
+    effort: Name | None = None
     inherited: bool = False
     """Nothing names `model`: it is what the host makes of the parent's."""

@@ -22,7 +22,7 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     spellings = {choice.lower(): choice for choice in valid}
-    close = get_close_matches(word.lower(), spellings, n=1, cutoff=0.55)
+    close = get_close_matches(word[:80].lower(), spellings, n=1, cutoff=0.55)
     return f" Did you mean {spellings[close[0]]}?" if close else ""
 
 

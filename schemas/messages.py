@@ -1,53 +1,38 @@
 """What a session and the daemon say to each other. None of it holds a user's prompt."""
 
-from .environment import Definition, Environment
-from .records import Binding, Effort, Entry, Policy
+from typing import Any
+
+from .base import Amount, Count, Moment, Name, Path, Record
+from .environment import Definition, Environment, Whereabouts
+from .hosts import MAIN
+from .records import Binding, Effort, Entry, Tokens
+from .values import Values
 from .views import View
-from .wire import Command, Goodbye, Hello, Message, Query, Record, Reply, Seed, Welcome
-
-
-class Join(Message):
-    """Says which session this connection is. Sent again when the session's id changes."""
-
-    session: str
-    cwd: str
-    previous: str | None = None
-    """The session that this one was cleared or forked from."""
-    draws: bool = False
-    running: list[str] = []
-    bindings: list[Binding] = []
-    offered: list[str] = []
-    policy: Policy | None = None
-    """The last that the mod was given, for a relay that cannot reach the daemon."""
-    environment: Environment | None = None
-    teammate: str | None = None
-    """In a teammate's own pane: its id. `session` is then its lead's."""
-    one_shot: bool = False
-    pid: int | None = None
+from .wire import Command, Goodbye, Hello, Message, Query, Reply, Seed, Stop, Welcome
 
 
 class Call(Query):
     """The Agent tool is being called, which is the one moment its effort can be set."""
 
-    type: str | None = None
-    effort: str | None = None
+    type: Name | None = None
+    effort: Name | None = None
 
 
 class Spawn(Query):
-    ticket: str
-    type: str
-    parent_model: str
-    provider: str = "engine"
+    ticket: Name
+    type: Name
+    parent_model: Name
+    provider: Name = "engine"
     definition: Definition | None = None
     """Absent where it could not be read."""
-    model: str | None = None
-    effort: str | None = None
+    model: Name | None = None
+    effort: Name | None = None
     parent_effort: Effort | None = None
     effort_replaced: bool = False
-    parent: str | None = None
+    parent: Name | None = None
     fork: bool = False
     workflow: bool = False
-    resume: str | None = None
+    resume: Name | None = None
     wake: bool = False
     """A resume that the host makes by itself, to hand an agent what it was waiting for."""
 
@@ -55,49 +40,49 @@ class Spawn(Query):
 class Started(Message):
     """What came of an allowed spawn. Without an agent, it did not start."""
 
-    ticket: str
-    agent: str | None = None
-    model: str | None = None
+    ticket: Name
+    agent: Name | None = None
+    model: Name | None = None
 
 
 class Step(Query):
     """A subagent is about to send a request for which the mod holds no binding."""
 
-    agent: str
-    model: str
+    agent: Name
+    model: Name
     effort: Effort | None = None
     first: bool = False
     """The first request of a run: a spawn's or a resume's."""
-    turn: str = ""
+    turn: Name = ""
     spawn: Spawn | None = None
     """Repeated, in case whoever allowed it is gone."""
-    type: str | None = None
+    type: Name | None = None
     """Given for an agent that the host lists but never announced, such as a forked skill."""
-    parent: str | None = None
-    parent_model: str | None = None
+    parent: Name | None = None
+    parent_model: Name | None = None
 
 
 class Failed(Query):
     """A subagent's request failed for good."""
 
-    agent: str
+    agent: Name
     error: str
-    tried: list[str] = []
+    tried: list[Name] = []
     """The models on which this request has failed."""
 
 
 class Offer(Query):
-    type: str
+    type: Name
 
 
 class Skill(Query):
-    name: str
-    plugin: str | None = None
+    name: Name
+    plugin: Name | None = None
     runs: bool = False
     """Its text is about to be used, so this counts as a use."""
-    title: str | None = None
+    title: Name | None = None
     """The name in its frontmatter."""
-    folder: str | None = None
+    folder: Path | None = None
     """Where it was loaded from, by which the relay tells whose it is."""
 
 
@@ -106,14 +91,14 @@ class Inline(Query):
 
     command: str = ""
     """The relay replaces it with `skills`."""
-    skills: list[str] = []
+    skills: list[Name] = []
     """Those whose files hold the command."""
 
 
 class Describe(Query):
     """A skill is about to be listed, where only its description can be changed."""
 
-    name: str
+    name: Name
 
 
 class Listing(Query):
@@ -126,34 +111,45 @@ class Sync(Query):
     """Answered once everything sent before it has been taken in."""
 
 
-class Served(Message):
+class Counted(Message, kw_only=True):
+    """A report that goes into the record exactly once."""
+
+    serial: Count = 0
+    """Its number in the relay's spool, if it is there too."""
+
+
+class Served(Counted):
     """One answered request: what the mod passed on, and what the host says it sent."""
 
-    agent: str
-    tried_model: str
-    model: str
-    tried_effort: str | None = None
+    agent: Name
+    tried_model: Name
+    model: Name
+    tried_effort: Name | None = None
     effort: Effort | None = None
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.input, self.output, self.cache_read, self.cache_write)
 
 
 class Done(Message):
-    agent: str
+    agent: Name
 
 
-class Cost(Message):
+class Cost(Counted):
     """The host's estimate of what a subagent has cost so far, in US dollars."""
 
-    agent: str
-    usd: float
+    agent: Name
+    usd: Amount
 
 
 class Window(Record):
-    percent: float
-    resets_at: float | None = None
+    percent: Amount
+    resets_at: Moment | None = None
 
 
 class Plan(Message):
@@ -161,19 +157,32 @@ class Plan(Message):
 
 
 class Catalog(Message):
-    skills: list[str]
-    aliases: dict[str, str] = {}
+    skills: list[Name]
+    aliases: dict[Name, Name] = {}
     """From a skill's folder name to the name in its frontmatter, where they differ."""
 
 
 class Viewing(Message):
-    agent: str | None = None
+    agent: Name | None = None
 
 
-class Missed(Message):
+class Missed(Counted):
     """A decision that the relay made while the daemon was out of reach."""
 
     entry: Entry
+
+
+class Spooled(Record):
+    """A report in a relay's spool, with all that it takes to count it when the relay is gone."""
+
+    report: Served | Cost | Missed
+    time: Moment
+    session: Name
+    cwd: Path
+    where: Whereabouts | None = None
+    binding: Binding | None = None
+    own: dict[str, Any] | None = None
+    """The session's values, with the first report under its id."""
 
 
 class Ack(Message):
@@ -187,10 +196,10 @@ class Verdict(Message):
     deny: str | None = None
     wait: bool = False
     """No slot is free: ask again after the next update. `model` is what it would get."""
-    model: str | None = None
+    model: Name | None = None
     unless_defined: str | None = None
     """For a spawn whose definition could not be read: its model, if that names none."""
-    effort: str | None = None
+    effort: Name | None = None
     binding: Binding | None = None
     text: str | None = None
 
@@ -198,16 +207,74 @@ class Verdict(Message):
 class Cooldown(Record):
     until: float
     stand_ins: list[str]
+    """The fallbacks of the session in which it failed."""
 
 
 class Load(Record):
     """What all of the user's sessions are using."""
 
     running: int = 0
-    tokens_today: int = 0
+    tokens_today: Count = 0
     cooling: dict[str, Cooldown] = {}
     """Models that have failed: a family, or an id of an older generation."""
-    now: float = 0.0
+    now: Moment = 0.0
+
+
+class Join(Message):
+    """Says which session this connection is. Sent again when any of this changes."""
+
+    session: Name
+    cwd: Path
+    previous: Name | None = None
+    """The session that this one was cleared or forked from."""
+    draws: bool = False
+    running: list[Name] = []
+    bindings: list[Binding] = []
+    offered: list[Name] = []
+    environment: Environment | None = None
+    teammate: Name | None = None
+    """In a teammate's own pane: its id. `session` is then its lead's."""
+    one_shot: bool = False
+    """It sees calls and no requests, so it holds no slots and can set a model only by its alias."""
+    pid: Count | None = None
+    host: Name = MAIN.name
+    where: Whereabouts | None = None
+    process: Name | None = None
+    """Names the host's process. Its slots then outlast this connection while `host_pid` lives."""
+    host_pid: Count | None = None
+    fresh: bool = False
+    """The plugin has just been loaded, so `running` may lack some."""
+    starting: list[Spawn] = []
+    """Allowed, and yet to send a request."""
+    spool: Name | None = None
+    own: dict[str, Any] | None = None
+    """The session's values, and `load`, as last pushed: for a daemon that has lost its store."""
+    load: Load | None = None
+
+
+class Policy(Record):
+    """The settings in force."""
+
+    settings: Values
+    """The first release's, which its relay reads strictly."""
+    layers: dict[str, str] = {}
+    """Which layer set each value that is not built in."""
+    added: Values = {}
+    """Those of later releases."""
+
+
+class Flags(Record):
+    """All that a plugin needs to know of the settings."""
+
+    hides_agents: bool = False
+    refuses_skills: bool = False
+    hidden_skills: str = ""
+    """Empty unless skills are dropped from listings, and different whenever others are."""
+    reads_plan: bool = False
+
+
+class Leave(Message):
+    """From a plugin: the relay can let this channel go."""
 
 
 class Update(Message):
@@ -216,6 +283,8 @@ class Update(Message):
     serial: int = 0
     """Unless zero, to be acknowledged once applied."""
     policy: Policy | None = None
+    flags: Flags | None = None
+    own: Values | None = None
     hidden_agents: list[str] | None = None
     config_rows: dict[str, bool | str] | None = None
     bindings: list[Binding] = []
@@ -224,9 +293,11 @@ class Update(Message):
     teammate: str | None = None
     spawned: int | None = None
     load: Load | None = None
+    stored: int | None = None
+    """The spool's reports up to this number are in the store."""
 
 
 Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
 Report = Started | Served | Done | Cost | Plan | Catalog
-Up = Hello | Join | Command | Seed | Viewing | Missed | Ack | Question | Report
+Up = Hello | Stop | Join | Command | Seed | Viewing | Missed | Ack | Question | Report
 Down = Welcome | Goodbye | Reply | Verdict | Update

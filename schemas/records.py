@@ -1,25 +1,16 @@
-"""What is known of sessions and subagents, as it travels and as it is stored."""
+"""What is known of sessions and subagents, as it travels."""
 
 from msgspec import field
 
-from .settings import Settings
-from .wire import Record
+from .base import Count, Moment, Name, Record
 
-Effort = str | int
+Effort = Name | Count
 """A level, or a thinking budget that the host was given as a number."""
 
 
-class Policy(Record):
-    """The settings in force for one session."""
-
-    settings: Settings
-    layers: dict[str, str] = {}
-    """Which layer set each value that is not built in."""
-
-
 class Reason(Record):
-    rule: str
-    layer: str = "host"
+    rule: Name
+    layer: Name = "host"
 
     def __str__(self) -> str:
         return self.rule if self.layer == "host" else f"{self.rule} ({self.layer})"
@@ -28,38 +19,40 @@ class Reason(Record):
 class Origin(Record):
     """What a subagent would have run on without us."""
 
-    model: str | None = None
+    model: Name | None = None
     """Absent where a pin or a rule replaced a model that only the host knew."""
     inherited: bool = False
     """Nothing named a model for it, so it would have had its parent's."""
-    dearest: str | None = None
+    dearest: Name | None = None
     """It started past a budget, on this model, and may not get a dearer one."""
 
 
 class Binding(Record):
     """The model and effort of one subagent, and what they were derived from."""
 
-    id: str
-    type: str
-    model: str
+    id: Name
+    type: Name
+    model: Name
     model_reason: Reason
-    host_model: str
+    host_model: Name
     """What the host would send. The binding holds until this or `host_effort` changes."""
     host_effort: Effort | None = None
-    effort: str | None = None
+    effort: Name | None = None
     effort_reason: Reason | None = None
-    parent: str | None = None
-    role: str | None = None
+    parent: Name | None = None
+    role: Name | None = None
     """The type whose rules it follows. A fork of the main conversation follows none."""
-    asked_model: str | None = None
+    asked_model: Name | None = None
     asked_effort: Effort | None = None
-    own_effort: str | None = None
+    own_effort: Name | None = None
     """Set by the user for this subagent alone."""
     pinned: bool = False
     moved: bool = False
     origin: Origin = field(default_factory=Origin)
-    effective: str | None = None
+    effective: Name | None = None
     """What the host makes of `effort` on this model: perhaps a lower level, or none."""
+    revision: Count = 0
+    """Of two copies, the one with the higher is the newer."""
     needs_input: bool = False
     """This model takes a new effort only along with new input."""
 
@@ -80,23 +73,35 @@ class Agent(Record):
 class Entry(Record):
     """One line of the log. It never holds a prompt or a task description."""
 
-    event: str
-    key: str = ""
+    event: Name
+    key: Name = ""
     """Entries with the same key are one event, reported twice."""
-    time: float = 0.0
-    session: str | None = None
-    agent: str | None = None
-    type: str | None = None
-    asked_model: str | None = None
+    time: Moment = 0.0
+    session: Name | None = None
+    agent: Name | None = None
+    type: Name | None = None
+    asked_model: Name | None = None
     asked_effort: Effort | None = None
-    model: str | None = None
-    effort: str | None = None
-    served_model: str | None = None
+    model: Name | None = None
+    effort: Name | None = None
+    served_model: Name | None = None
     served_effort: Effort | None = None
     reason: Reason | None = None
     effort_reason: Reason | None = None
     differs: bool = False
     exception: bool = False
     offline: bool = False
-    by: str | None = None
+    by: Name | None = None
     text: str | None = None
+
+
+class Tokens(Record):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def counted(self) -> int:
+        """Cache reads are left out: they repeat the whole history on every request."""
+        return self.input + self.cache_write + self.output

@@ -6,16 +6,17 @@ from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from .errors import UsageError, unknown
+from .hosts import MAIN
 
 Value = bool | int | str | list[str] | dict[str, str]
 Values = dict[str, Value]
 T = TypeVar("T")
 
-FAMILIES = ("opus", "sonnet", "haiku", "fable")
-LEVELS = ("low", "medium", "high", "xhigh", "max")
+FAMILIES, LEVELS = MAIN.aliases, MAIN.levels
 EFFORTS = ("inherit", *LEVELS)
 MAX_NAME = 256
 MAX_ITEMS = 2000
+MAX_PATTERNS = 200
 MAX_NUMBER = 10**15
 _EMPTY = ("none", "off")
 _NO_MODELS = (*_EMPTY, *EFFORTS, "on", "true", "false", "yes", "no", "deny", "default", "parent")
@@ -33,6 +34,10 @@ class Kind(NamedTuple):
 def fold(word: str) -> str:
     """The spelling under which `offAction`, `off-action` and `OFF_ACTION` are one word."""
     return word.strip().lower().replace("-", "").replace("_", "")
+
+
+def is_pattern(entry: str) -> bool:
+    return "*" in entry or "?" in entry or "[" in entry
 
 
 def show(value: Value) -> str:
@@ -64,6 +69,8 @@ def _split(text: str, separator: str) -> list[str]:
 def _text(raw: object) -> str:
     if not isinstance(raw, str | int | float):
         raise UsageError("Expected a single value.")
+    if isinstance(raw, int) and abs(raw) > MAX_NUMBER:
+        raise UsageError(f"A number is at most {MAX_NUMBER:,}.")
     return show(raw) if isinstance(raw, bool) else str(raw).strip()
 
 
@@ -97,14 +104,16 @@ def _is_typo(word: str, meant: Iterable[str]) -> bool:
 def read_model(raw: object, others: Iterable[str] = ()) -> str:
     """An alias, one of `others`, or any id but a word of ours or a near miss of one."""
     word, known = read_name(raw), (*FAMILIES, *others)
+    if word in known:
+        return word
     plain = fold(word)
     if any(letter.isspace() or not letter.isprintable() for letter in word):
         raise UsageError(f"{word[:80]!r} is not one model: an id holds no spaces.")
     is_list = all(part in known for part in plain.split(",") if part)
     if is_list or plain in _NO_MODELS or (plain.isalpha() and _is_typo(plain, known)):
         return pick(word, known, "a model alias or a full model id")
-    is_anthropic = word.lower().startswith(("claude-", *(f"{name}[" for name in FAMILIES)))
-    return word.lower() if is_anthropic else word
+    is_makers = word.lower().startswith((MAIN.id_prefix, *(f"{name}[" for name in FAMILIES)))
+    return word.lower() if is_makers else word
 
 
 def read_number(raw: object, least: int = 1) -> int:
@@ -152,7 +161,10 @@ def _items(raw: object) -> list[str]:
 
 
 def _read_names(raw: object) -> list[str]:
-    return list({name.lower(): name for name in map(read_name, _items(raw))}.values())
+    names = list({name.lower(): name for name in map(read_name, _items(raw))}.values())
+    if sum(map(is_pattern, names)) > MAX_PATTERNS:  # each is tried on every name
+        raise UsageError(f"A list takes at most {MAX_PATTERNS} patterns.")
+    return names
 
 
 def _read_models(raw: object) -> list[str]:
@@ -160,14 +172,24 @@ def _read_models(raw: object) -> list[str]:
     return list(dict.fromkeys(map(read_model, _bounded(list(words)))))
 
 
-def read_rule(raw: object) -> str:
+class Rule(NamedTuple):
+    """What it leaves out is settled as if it did not match."""
+
+    model: str | None
+    effort: str | None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self))
+
+
+def read_rule(raw: object) -> Rule:
     """`MODEL`, `EFFORT` or `MODEL EFFORT`, given in either order."""
-    words = [read_model(word, EFFORTS) for word in _text(raw).split()]
+    words = [read_model(word, EFFORTS) for word in _text(raw).split(maxsplit=2)]
     efforts = [word for word in words if word in EFFORTS]
     models = [word for word in words if word not in EFFORTS]
     if not words or len(efforts) > 1 or len(models) > 1:
         raise UsageError("A rule takes a model, an effort, or one of each.")
-    return " ".join(models + efforts)
+    return Rule(next(iter(models), None), next(iter(efforts), None))
 
 
 def _read_rules(raw: object) -> dict[str, str]:
@@ -177,7 +199,7 @@ def _read_rules(raw: object) -> dict[str, str]:
     else:
         patterns = [(item, (_split(item, "=") or [""])[0]) for item in _typed_items(raw)]
         pairs = [(_unescape(name), _unescape(item[len(name) + 1 :])) for item, name in patterns]
-    return {read_name(pattern): read_rule(rule) for pattern, rule in _bounded(pairs)}
+    return {read_name(pattern): str(read_rule(rule)) for pattern, rule in _bounded(pairs)}
 
 
 def choice(*options: str) -> Kind:

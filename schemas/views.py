@@ -1,6 +1,7 @@
 """What to draw, fully worked out. The mod only lays it out."""
 
-from .wire import Message, Record
+from .base import Record
+from .wire import Message
 
 
 class Label(Message):

@@ -1,7 +1,7 @@
 """The conventions of the wire, and the messages that every client needs."""
 
-from .base import Record
-from .environment import Environment
+from .base import Moment, Name, Path, Record
+from .environment import Environment, Whereabouts
 
 
 class Message(Record, tag_field="kind", tag=str.lower):
@@ -16,7 +16,7 @@ class Query(Message, kw_only=True):
 class Hello(Message):
     """Lets a daemon that is out of date step aside."""
 
-    version: str
+    version: Name
 
 
 class Welcome(Message):
@@ -29,6 +29,10 @@ class Goodbye(Message):
     """The daemon is out of date: start a new one. Otherwise the user stopped it."""
 
 
+class Stop(Message):
+    """For a client that cannot signal the daemon, being in another pid namespace."""
+
+
 class Command(Query):
     words: list[str] = []
     line: str | None = None
@@ -36,7 +40,8 @@ class Command(Query):
     defaults: bool = False
     """From a session: change the defaults, not the session."""
     color: bool = False
-    cwd: str | None = None
+    cwd: Path | None = None
+    where: Whereabouts | None = None
     environment: Environment | None = None
     """For `explain` in a shell: that of a host started there."""
 
@@ -44,7 +49,7 @@ class Command(Query):
 class Seed(Query):
     """When skills were last used, in seconds since the epoch."""
 
-    dates: dict[str, float]
+    dates: dict[str, Moment]
 
 
 class Reply(Message):

@@ -17,6 +17,7 @@ SCALARS = {
     inspect.IntType: "number",
     inspect.FloatType: "number",
     inspect.BoolType: "boolean",
+    inspect.AnyType: "unknown",
 }
 
 
@@ -72,7 +73,10 @@ def reference(page: str) -> str:
 
 def generated() -> dict[Path, str]:
     page = ROOT / "docs/settings.md"
-    return {ROOT / "hooks/mod/protocol.ts": typescript(), page: reference(page.read_text())}
+    return {
+        ROOT / "hooks/claude_code/mod/protocol.ts": typescript(),
+        page: reference(page.read_text()),
+    }
 
 
 if __name__ == "__main__":

@@ -3,15 +3,18 @@
 import shlex
 from collections.abc import Awaitable, Callable
 
+from ...machine.whereabouts import config_of, zone_of
 from ...schemas import VERSION
 from ...schemas.errors import Refusal, UsageError
-from ...schemas.grammar import MAX_COMMAND, SET, SHOW, parse
+from ...schemas.grammar import MAX_COMMAND, SET, SHOW, Invocation, parse
 from ...schemas.help import help_text
-from ...schemas.text import Page, safe
-from ...schemas.wire import Command, Reply, Seed
-from ..hub import Hub
-from ..link import Link
-from ..sessions import Member
+from ...schemas.messages import Join
+from ...schemas.text import Page
+from ...schemas.wire import Command, Seed
+from ..policy.session import Session
+from ..server.link import Link
+from ..sessions.process import OpenSession, Process
+from ..state import State
 from . import change, explain, history, inspect, lists, screen, seed
 from .context import Context
 
@@ -47,18 +50,23 @@ HANDLERS: dict[str, Callable[[Context], Awaitable[None]]] = {
 }
 
 
-async def run(hub: Hub, link: Link, member: Member | None, message: Command | Seed) -> Reply:
+async def run(state: State, link: Link, caller: Process | None, message: Command | Seed) -> str:
     try:
         if isinstance(message, Seed):
-            return Reply(message.id, await seed.load_dates(hub, message.dates))
-        return Reply(message.id, await _command(hub, link, member, message))
-    except Refusal as error:
-        if member:
-            member.screen.refusals += 1
-        return Reply(message.id, safe(str(error)), error.status)
+            return await seed.load_dates(state.names, message.dates)
+        invocation = parse(_words(message))
+        if (name := invocation.verb.name) not in HANDLERS:
+            raise UsageError(f"{name} works in a shell only: subagent-models {name}")
+        context = await _context(state, link, caller, message, invocation)
+        await HANDLERS[name](context)
+        return str(context.page)
+    except Refusal:
+        if caller:
+            caller.screen.refusals += 1
+        raise
     finally:
-        if member:
-            hub.redraw(member)
+        if caller:
+            state.pushes.redraw(caller)
 
 
 def _words(command: Command) -> list[str]:
@@ -70,17 +78,25 @@ def _words(command: Command) -> list[str]:
         raise UsageError(f"{error}.") from None
 
 
-async def _command(hub: Hub, link: Link, member: Member | None, command: Command) -> str:
-    invocation = parse(_words(command))
-    name, prefix = invocation.verb.name, invocation.option("session")
-    if name not in HANDLERS:
-        raise UsageError(f"{name} works in a shell only: subagent-models {name}")
-    context = Context(hub, link, member, command, invocation, Page(command.color))
-    if prefix and name != "log":  # the log outlives its sessions
-        await hub.roll_call.wait()
-        context.session = hub.sessions.find(prefix, hub.defaults.values)
-    elif member and not command.defaults:
-        context.session = member.session
-    hub.refresh_files(context.session)
-    await HANDLERS[name](context)
-    return str(context.page)
+async def _context(
+    state: State, link: Link, caller: Process | None, command: Command, invocation: Invocation
+) -> Context:
+    origin = caller.joined if caller else command
+    config = state.files.at(config_of(origin.where))
+    await config.settle()
+    session = caller.session if caller and not command.defaults else None
+    # The log outlives its sessions.
+    if (prefix := invocation.option("session")) and invocation.verb.name != "log":
+        await state.roll_call.wait()
+        session = state.directory.find(prefix)
+    here = session and (caller if caller and caller.session is session else session.lead)
+    if here:
+        if here.project:
+            await here.project.settle()
+        await state.attendance.look_at_files(here)
+    else:
+        cwd = session.cwd if session else origin.cwd or "/"
+        joined = Join("", cwd, environment=origin.environment, where=origin.where)
+        here = await state.attendance.visit(joined, session or OpenSession("", cwd, {}, Session()))
+    page, zone = Page(command.color), zone_of(origin.where)
+    return Context(state, link, caller, command, invocation, page, config, zone, session, here)

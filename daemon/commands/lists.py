@@ -18,7 +18,7 @@ from ...schemas.values import (
 )
 from ..policy import names
 from ..views.lists import unused
-from ..wording import describe_use
+from ..views.wording import describe_use
 from .change import change
 from .context import Context
 
@@ -30,12 +30,15 @@ def _list(values: Values, name: str) -> list[str]:
 async def switch_one(context: Context) -> None:
     noun, (*words, state) = context.invocation.verb.name, context.arguments
     on, name = read_switch(state), read_name(" ".join(words))
-    hub, session = context.hub, context.session
     if noun == "agent":
-        setting, naming, known = "disabledAgents", names.AGENTS, hub.known_agents(session)
+        setting, naming, known = (
+            "disabledAgents",
+            names.AGENTS,
+            context.state.names.agent_types(context.here.seat),
+        )
     else:
-        setting, naming = "disabledSkills", hub.skill_naming(session)
-        known = hub.known_skills(session)
+        setting, naming = "disabledSkills", context.state.names.skill_naming(context.here.seat)
+        known = context.state.names.skills(context.here.seat)
     # Nobody means one name by `a,b`, unless a session really has such a name.
     given = [name] if name in known else cast("list[str]", named(setting).read(name)) or [name]
     given = [read_name(each.lstrip("/!")) for each in given]
@@ -44,7 +47,7 @@ async def switch_one(context: Context) -> None:
         return {setting: naming.switch(_list(now, setting), given, on)}
 
     await change(context, edit, f"The {noun} {', '.join(given)} is {show(on)}")
-    for each in naming.unmatched(given, known) if known and not on else ():
+    for each in naming.unmatched(given, known)[:5] if known and not on else ():
         context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
 
 
@@ -54,7 +57,7 @@ def _with_unseen(known: Collection[str], disabled: list[str], naming: names.Nami
 
 
 async def agents(context: Context) -> None:
-    known = context.hub.known_agents(context.session)
+    known = context.state.names.agent_types(context.here.seat)
     if context.arguments:
         on = read_switch(context.arguments[0])
 
@@ -63,8 +66,8 @@ async def agents(context: Context) -> None:
             return {"disabledAgents": [] if on else off}
 
         return await change(context, edit, f"{count(len(known), 'agent type')} {show(on)}")
-    disabled = context.here().state.policy.settings.disabled_agents
-    is_off = names.off_agents(disabled)
+    disabled = context.here.seat.in_force.settings.disabled_agents
+    is_off = names.AGENTS.off(disabled)
     listed = _with_unseen(known, disabled, names.AGENTS)
     context.page.table((name, show(not is_off(name))) for name in listed)
     if not listed:
@@ -73,12 +76,12 @@ async def agents(context: Context) -> None:
 
 async def skills(context: Context) -> None:
     known, settings = (
-        context.hub.known_skills(context.session),
-        context.here().state.policy.settings,
+        context.state.names.skills(context.here.seat),
+        context.here.seat.in_force.settings,
     )
     if context.arguments:
         return await _switch_many_skills(context, known, settings)
-    naming = context.hub.skill_naming(context.session)
+    naming = context.state.names.skill_naming(context.here.seat)
     is_off, now = naming.off(settings.disabled_skills), time.time()
     listed = _with_unseen(known, settings.disabled_skills, naming)
     if not listed:
@@ -94,7 +97,7 @@ async def _switch_many_skills(context: Context, known: dict[str, float], s: Sett
         raise UsageError(f"Usage: subagent-models {context.invocation.verb.usage}")
     if action == "on":
         return await change(context, lambda _: {"disabledSkills": []}, "Every skill is on")
-    naming = context.hub.skill_naming(context.session)
+    naming = context.state.names.skill_naming(context.here.seat)
     chosen, headline = list(known), f"{count(len(known), 'skill')} off"
     if action == "off-unused":
         days = read_days(rest[0]) if rest else s.stale_days
@@ -103,7 +106,7 @@ async def _switch_many_skills(context: Context, known: dict[str, float], s: Sett
         if not chosen:
             return context.page.line(f"No skill that is on has gone unused for {days} days.")
         headline = f"{count(len(chosen), 'skill')} unused for {days}+ days turned off"
-    others = [*known, *context.hub.ledger.last_used]
+    others = [*known, *context.state.names.skills(None)]
 
     def edit(now: Values) -> Values:
         disabled = _list(now, "disabledSkills")
@@ -118,7 +121,9 @@ async def rule(context: Context) -> None:
     pattern, *words = context.arguments
     pattern = read_name(pattern)
     new = (
-        None if [word.strip().lower() for word in words] == ["off"] else read_rule(" ".join(words))
+        None
+        if [word.strip().lower() for word in words] == ["off"]
+        else str(read_rule(" ".join(words)))
     )
 
     def edit(now: Values) -> Values:
@@ -134,7 +139,7 @@ async def rule(context: Context) -> None:
 async def rules(context: Context) -> None:
     if context.arguments:
         return await change(context, lambda _: {"rules": " ".join(context.arguments)})
-    listed = context.here().state.policy.settings.rules
-    context.page.table(sorted(listed.items()))
+    listed = context.here.seat.in_force.rules
+    context.page.table((pattern, str(listed[pattern])) for pattern in sorted(listed))
     if not listed:
-        context.page.line("No rules. For example: rule Explore haiku low")
+        context.page.line("No rules. `rule TYPE MODEL EFFORT` sets one.")

@@ -1,4 +1,4 @@
-"""Commands that open, close, fold and sort what Claude Code shows."""
+"""Commands that open, close, fold and sort what a host shows."""
 
 from ...schemas.errors import Refusal, UsageError
 from ...schemas.values import pick, read_days
@@ -7,18 +7,16 @@ from .context import Context
 
 
 def _screens(context: Context) -> list[Screen]:
-    members = [context.member] if context.member else context.need_session().members
-    if screens := [member.screen for member in members if member.joined.draws]:
+    processes = [context.caller] if context.caller else context.need_session().processes
+    if screens := [process.screen for process in processes if process.joined.draws]:
         return screens
     raise Refusal("That session has no screen to draw on.")
 
 
 async def bar(context: Context) -> None:
-    hub = context.hub
     for screen in _screens(context):
         screen.is_open, screen.panel = not screen.is_open, None
-        hub.bar_open = hub.ledger.batch.notes["bar"] = screen.is_open
-    hub.touch()
+        context.state.attendance.remember_bar(screen.is_open)
 
 
 async def view(context: Context) -> None:
@@ -41,4 +39,4 @@ async def view(context: Context) -> None:
                 screen.shown[group] = 0 if what == "fold" else screen.shown.get(group, 0) + PAGE
             case _:
                 screen.is_open, screen.panel = True, None if screen.panel == what else what
-    context.hub.touch()  # from a shell, nothing else would redraw it
+    context.state.recorder.stir()  # from a shell, nothing else would redraw it

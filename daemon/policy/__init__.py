@@ -1,1 +1,1 @@
-"""Decisions as plain functions of settings, state and a query: no clock, file or socket."""
+"""Every decision, with no clock, file or socket, and no name of a host's."""

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from ...schemas.messages import Load, Spawn
-from ...schemas.records import Binding, Origin, Reason
+from ...schemas.environment import Definition
+from ...schemas.hosts import Host
+from ...schemas.messages import Load, Spawn, Step, Verdict
+from ...schemas.records import Binding, Entry, Origin, Reason
 from . import asked
-from . import models as model_rules
+from .effects import Effects
 from .fallback import away_from_failing
-from .layers import because
-from .limits import BUDGETS, REFUSALS, Gauge
-from .models import Choice, Models
-from .names import off_agents
+from .layers import InForce
+from .limits import RUNNING, YOURSELF, Gauge
+from .models import AS_ASKED, INHERITED, Choice, Models
 
 
 class Denial(NamedTuple):
@@ -18,53 +19,67 @@ class Denial(NamedTuple):
     reason: Reason
     can_wait: bool = False
 
+    def given(self, entry: Entry, effects: Effects) -> Verdict:
+        entry.reason = self.reason
+        effects.entries.append(entry)
+        return Verdict(deny=self.message)
 
-def refuse_type(models: Models, type: str) -> Denial | None:
-    disabled = models.policy.settings.disabled_agents
-    if not disabled or not off_agents(disabled)(type):
+
+def refuse_type(in_force: InForce, type: str) -> Denial | None:
+    if not in_force.settings.disabled_agents or not in_force.is_agent_off(type):
         return None
     message = f"The agent type {type} is turned off. Use another type, or do the work yourself."
-    return Denial(message, because(models.policy, "disabledAgents", f"{type} is off"))
+    return Denial(message, in_force.because("disabledAgents", f"{type} is off"))
 
 
 def admit(
     models: Models, spawn: Spawn, parent: Binding | None, gauges: list[Gauge], load: Load
 ) -> Choice | Denial:
-    policy, settings = models.policy, models.policy.settings
+    in_force, settings = models.in_force, models.in_force.settings
     if spawn.wake:  # refusing would strand work that is under way
-        return Choice(None, model_rules.AS_ASKED)
+        return Choice(None, AS_ASKED)
     if settings.paused:
-        return Denial(REFUSALS["paused"], because(policy, "paused", "paused"))
+        return Denial(
+            f"The user has paused new subagents. {YOURSELF}", in_force.because("paused", "paused")
+        )
     if spawn.resume:
-        choice = refuse_type(models, spawn.type) or Choice(None, model_rules.AS_ASKED)
+        choice = refuse_type(in_force, spawn.type) or Choice(None, AS_ASKED)
     else:
-        choice = refuse_type(models, spawn.type) or _choose(models, spawn, parent, load)
+        choice = refuse_type(in_force, spawn.type) or _choose(models, spawn, parent, load)
 
-    for gauge in gauges:
+    for limit, _, most in (gauge for gauge in gauges if gauge.reached):
         if isinstance(choice, Denial):
             break
-        if not gauge.reached or (spawn.resume and gauge.name != "maxRunning"):
+        if spawn.resume and limit is not RUNNING:
             continue
-        reason = because(policy, gauge.name, f"{gauge.name} {gauge.limit} is reached")
-        if gauge.name in BUDGETS and _may_run_over_budget(models, spawn, choice):
-            cheap = Choice(settings.over_budget, reason, over_budget=True)
-            choice = choice if spawn.fork else cheap
+        reason = in_force.because(limit.name, f"{limit.name} {most} is reached")
+        if limit.is_budget and _may_run_over_budget(models, spawn, choice):
+            choice = choice if spawn.fork else _past_budget(models, spawn, choice, reason)
         else:
             # A nested workflow's parent holds a slot, so waiting there could last for ever.
-            can_wait = gauge.name == "maxRunning" and spawn.workflow and not spawn.parent
-            choice = Denial(REFUSALS[gauge.name], reason, can_wait)
+            can_wait = limit is RUNNING and spawn.workflow and not spawn.parent
+            choice = Denial(limit.refusal, reason, can_wait)
     return choice
 
 
+def _past_budget(models: Models, spawn: Spawn, choice: Choice, reason: Reason) -> Choice:
+    """Being over budget is no reason to raise one that only inherits."""
+    model, price = models.in_force.settings.over_budget, models.catalogue.price
+    ours, theirs = price(choice.model or model), price(model)
+    if asked.inherits(spawn) and ours is not None and theirs is not None and ours < theirs:
+        return choice._replace(over_budget=True)
+    return Choice(model, reason, over_budget=True)
+
+
 def _may_run_over_budget(models: Models, spawn: Spawn, choice: Choice) -> bool:
-    model = models.policy.settings.over_budget
+    model = models.in_force.settings.over_budget
     if model == "deny" or not models.allows(model):
         return False
-    return not spawn.fork or models.key(choice.model or "") == models.key(model)
+    return not spawn.fork or models.catalogue.key(choice.model or "") == models.catalogue.key(model)
 
 
 def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) -> Choice | Denial:
-    settings = models.policy.settings
+    settings = models.in_force.settings
     default = settings.default_model
     if spawn.fork:
         model = parent.model if parent else spawn.parent_model
@@ -74,23 +89,23 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
                 f"A fork would run on {model}, which is turned off for subagents. "
                 f'Start an ordinary subagent with model "{default}" and brief it instead.'
             )
-            return Denial(message, because(models.policy, "forks", "forks deny"))
-        return Choice(model, model_rules.INHERITED, pinned)
+            return Denial(message, models.in_force.because("forks", "forks deny"))
+        return Choice(model, INHERITED, pinned)
 
     choice = models.required(spawn.type, parent)
     if choice is None:
-        named = asked.named(spawn)
+        named = asked.named(models.catalogue.host, spawn)
         if named and settings.off_action == "deny" and not models.allows(named):
             message = f'{named} is turned off for subagents. Use model "{default}" instead.'
             return Denial(message, models.is_off(named))
-        choice = Choice(asked.expected(spawn), model_rules.AS_ASKED)
+        choice = Choice(asked.expected(models.catalogue.host, spawn), AS_ASKED)
     origin = origin_of(models, spawn, parent)
     # The host has not heard that a parent went on with another model, and would pass on its own.
     rescued = parent if models.unserved and parent and parent.model != parent.host_model else None
-    if rescued and choice == Choice(rescued.host_model, model_rules.AS_ASKED):
+    if rescued and choice == Choice(rescued.host_model, AS_ASKED):
         choice = Choice(rescued.model, Reason("its parent's model"), exact=True)
     choice = away_from_failing(models, models.onto_allowed(choice, origin), origin, load)
-    if rescued and choice.model == models.family(rescued.model):
+    if rescued and choice.model == models.catalogue.family(rescued.model):
         return choice._replace(model=rescued.model)
     return choice
 
@@ -99,10 +114,42 @@ def origin_of(
     models: Models, spawn: Spawn, parent: Binding | None, resolved: str | None = None
 ) -> Origin:
     """`resolved` is the model that the host chose, if we left that to it."""
-    model = resolved or asked.expected(spawn)
+    model = resolved or asked.expected(models.catalogue.host, spawn)
     inherited = spawn.fork or asked.inherits(spawn)
     if inherited is None:
-        inherited = model is not None and models.key(model) == models.key(spawn.parent_model)
+        inherited = model is not None and models.catalogue.key(model) == models.catalogue.key(
+            spawn.parent_model
+        )
     if inherited and parent and parent.origin.model and model == parent.host_model:
         return Origin(parent.origin.model, parent.origin.inherited)  # whatever we made of that
     return Origin(model, inherited)
+
+
+def rewrite(models: Models, spawn: Spawn, outcome: Choice | Denial) -> str | None:
+    """The model to put on a spawn, unless it would get that one anyway."""
+    if isinstance(outcome, Denial) or spawn.fork:
+        return None
+    wanted = asked.expected(models.catalogue.host, spawn)
+    return None if wanted and models.as_sent(outcome, wanted) == wanted else outcome.model
+
+
+def by_alias(models: Models, spawn: Spawn, outcome: Choice | Denial) -> Choice | Denial:
+    """For a hook that can set no full id, which then goes by its family."""
+    model, aliases = rewrite(models, spawn, outcome), models.catalogue.host.aliases
+    if isinstance(outcome, Denial) or model is None or model in aliases:
+        return outcome
+    if (family := models.catalogue.family(model)) in aliases:
+        return outcome._replace(model=family, pinned=True, exact=False)
+    return Denial(f"A settings hook cannot start a subagent on {model}.", outcome.reason)
+
+
+def as_spawn(host: Host, step: Step) -> Spawn:
+    """For a subagent that was never announced. Its model is not named, so deny mode moves it."""
+    defined = Definition("inherit" if step.model == step.parent_model else step.model)
+    spawn = Spawn(step.agent, step.type or host.workflow_type, step.model, "", defined)
+    spawn.parent, spawn.fork, spawn.workflow = (
+        step.parent,
+        step.type == host.fork_type,
+        not step.type,
+    )
+    return spawn

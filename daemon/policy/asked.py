@@ -1,24 +1,28 @@
 """What a spawn would run on without us."""
 
+from ...schemas.hosts import Host
 from ...schemas.messages import Spawn
-from .families import HOST_CHOOSES
 
 
-def named(spawn: Spawn) -> str | None:
+def _if_known(host: Host, model: str | None) -> str | None:
+    return model if model and model.lower() not in host.chooses else None
+
+
+def named(host: Host, spawn: Spawn) -> str | None:
     """The model that the call itself names."""
-    return spawn.model if spawn.model and spawn.model.lower() not in HOST_CHOOSES else None
+    return _if_known(host, spawn.model)
 
 
 def _asked(spawn: Spawn) -> str | None:
     return spawn.model or (spawn.definition and (spawn.definition.model or "inherit"))
 
 
-def expected(spawn: Spawn) -> str | None:
+def expected(host: Host, spawn: Spawn) -> str | None:
     """What the host would run it on, where that can be known before it starts."""
     model = _asked(spawn)
     if model and model.lower() == "inherit":
         return spawn.parent_model or None
-    return None if model is None or model.lower() in HOST_CHOOSES else model
+    return _if_known(host, model)
 
 
 def inherits(spawn: Spawn) -> bool | None:

@@ -1,22 +1,12 @@
 """How one subagent's binding is made, and each way in which it can change afterwards."""
 
-from msgspec.structs import replace
-
-from ...schemas.messages import Load, Spawn, Step
-from ...schemas.records import Agent, Binding, Entry, Reason
-from .admission import origin_of
+from ...schemas.messages import Load, Served, Spawn, Step
+from ...schemas.records import Agent, Binding, Entry, Origin, Reason
+from .admission import origin_of, rewrite
 from .asked import expected
 from .effort import choose_effort, under_ceiling
 from .fallback import away_from_failing
-from .generations import effort_as_sent, effort_needs_input
 from .models import AS_ASKED, HOST_FALLBACK, NOT_RAISED, Choice, Models
-
-
-def rewrite(models: Models, spawn: Spawn, choice: Choice) -> str | None:
-    """The model to put on a spawn, unless it would get that one anyway."""
-    asked = expected(spawn)
-    stays = spawn.fork or (asked and models.as_sent(choice, asked) == asked)
-    return None if stays else choice.model
 
 
 def bind(
@@ -26,19 +16,17 @@ def bind(
     choice: Choice,
     host_model: str,
     parent: Binding | None,
-    *,
-    announced: bool,
+    announced: bool = True,
 ) -> Binding:
     """The binding of a subagent that has just started. Its first step settles the effort."""
+    dearest = choice.model if choice.over_budget else None
     if choice.reason in (AS_ASKED, NOT_RAISED):  # the host has the last word on what was asked
-        choice = Choice(None, choice.reason)
+        choice = Choice(None, AS_ASKED)
     is_hosts_own = not (announced and rewrite(models, spawn, choice))
     origin = origin_of(models, spawn, parent, host_model if is_hosts_own else None)
-    if origin.model is None:
-        origin = replace(origin, model=spawn.parent_model)  # the best guess, and one that is served
-    if choice.over_budget:
-        origin = replace(origin, dearest=choice.model)
-    asked = expected(spawn) or host_model
+    # Where a rewrite hid it, the parent's is the best guess, and one that is served.
+    origin = Origin(origin.model or spawn.parent_model, origin.inherited, dearest)
+    asked = (not is_hosts_own and expected(models.catalogue.host, spawn)) or host_model
     binding = Binding(
         id,
         spawn.type,
@@ -76,10 +64,10 @@ def settle(models: Models, binding: Binding, step: Step, load: Load, *, resumed:
         move(models, binding, _placed(models, binding, load))
     elif resumed:
         leave_off_model(models, binding)
-    if is_new or models.policy.settings.apply_to_running:
+    if is_new or models.in_force.settings.apply_to_running:
         refresh_efforts(models, [binding])
     elif resumed and binding.effort_reason:
-        capped = under_ceiling(models.policy, binding.effort, binding.effort_reason)
+        capped = under_ceiling(models, binding.effort, binding.effort_reason)
         binding.effort, binding.effort_reason = capped
     _fit_effort(models, binding)
 
@@ -88,7 +76,7 @@ def _follow_host(models: Models, binding: Binding, step: Step) -> None:
     """Mid-run, a new model is the host's fallback, and moving back would defeat it."""
     before, binding.host_model = binding.host_model, step.model
     # Told that a model is not served, the host tries older generations of the one that it chose.
-    stays_in_family = models.family(before) == models.family(step.model)
+    stays_in_family = models.catalogue.family(before) == models.catalogue.family(step.model)
     is_misled = stays_in_family and binding.model != before
     if is_misled and not step.first:
         binding.asked_effort = binding.asked_effort or binding.host_effort
@@ -102,8 +90,8 @@ def _follow_host(models: Models, binding: Binding, step: Step) -> None:
 
 
 def _fit_effort(models: Models, binding: Binding) -> None:
-    binding.effective = effort_as_sent(binding.effort, binding.model, models.environment)
-    binding.needs_input = effort_needs_input(binding.model, models.environment)
+    binding.effective = models.catalogue.effort_as_sent(binding.effort, binding.model)
+    binding.needs_input = models.catalogue.effort_needs_input(binding.model)
 
 
 def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
@@ -114,8 +102,8 @@ def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
         asked = binding.asked_effort or binding.host_effort
         case = binding.role, asked, binding.own_effort, binding.model
         if case not in chosen:
-            level, reason = choose_effort(models.policy, binding.role, asked, binding.own_effort)
-            chosen[case] = level, reason, effort_as_sent(level, binding.model, models.environment)
+            level, reason = choose_effort(models, binding.role, asked, binding.own_effort)
+            chosen[case] = level, reason, models.catalogue.effort_as_sent(level, binding.model)
         before = binding.effort
         binding.effort, binding.effort_reason, binding.effective = chosen[case]
         if binding.effort != before:
@@ -127,7 +115,9 @@ def is_on_off_model(models: Models, binding: Binding) -> bool:
     """Pinned subagents and forks of the main conversation are where they are meant to be."""
     if binding.pinned or binding.role is None or models.allows(binding.model):
         return False
-    return models.key(_placed(models, binding, Load()).model or "") != models.key(binding.model)
+    return models.catalogue.key(
+        _placed(models, binding, Load()).model or ""
+    ) != models.catalogue.key(binding.model)
 
 
 def leave_off_model(models: Models, binding: Binding) -> bool:
@@ -145,7 +135,9 @@ def move(models: Models, binding: Binding, choice: Choice) -> bool:
     if models.as_sent(choice, binding.model) == binding.model:
         return False
     binding.model, binding.pinned = models.as_sent(choice, binding.host_model), choice.pinned
-    binding.moved = models.key(binding.model) != models.key(binding.origin.model or "")
+    binding.moved = models.catalogue.key(binding.model) != models.catalogue.key(
+        binding.origin.model or ""
+    )
     _fit_effort(models, binding)
     return True
 
@@ -156,7 +148,7 @@ def price_move(models: Models, agent: Agent, model: str) -> int:
     if not binding.moved or (agent.sent_model and binding.model_reason == HOST_FALLBACK):
         return 0
     before = agent.sent_model or binding.origin.model
-    old, new = models.price(before or model), models.price(model)
+    old, new = models.catalogue.price(before or model), models.catalogue.price(model)
     return 0 if old is None or new is None else new - old
 
 
@@ -173,4 +165,20 @@ def entry_for(models: Models, binding: Binding, event: str, key: str = "") -> En
         reason=binding.model_reason,
         effort_reason=binding.effort_reason,
         exception=not models.allows(binding.model) and (binding.pinned or binding.role is None),
+    )
+
+
+def served_entry(models: Models, agent: Agent, served: Served) -> Entry:
+    efforts = served.effort, served.tried_effort
+    same_effort = None in efforts or served.effort == served.tried_effort
+    same_model = models.catalogue.served_as_asked(served.model, served.tried_model)
+    return Entry(
+        "served",
+        agent=served.agent,
+        type=agent.binding.type,
+        model=served.tried_model,
+        effort=served.tried_effort,
+        served_model=served.model,
+        served_effort=served.effort,
+        differs=not (same_effort and same_model),
     )

@@ -1,78 +1,123 @@
 """Stacks the layers of settings: built-in, defaults, session, then the project's restrictions."""
 
+from functools import cached_property
+
 import msgspec
 
 from ...schemas.environment import Environment
 from ...schemas.errors import Refusal
-from ...schemas.records import Policy, Reason
-from ...schemas.settings import BUILT_IN, Settings
-from ...schemas.values import FAMILIES, LEVELS, Value, Values, show
-from .families import CHEAPEST_FIRST, OTHER, families_of
-from .names import tighten
-
-# The value of each that a project may set.
-_TIGHTEST: Values = {
-    **dict.fromkeys((*FAMILIES, OTHER), False),
-    "offAction": "deny",
-    "forks": "deny",
-    "overBudget": "deny",
-    "hideOffSkills": True,
-    "paused": True,
-}
-_LIMITS = ("maxRunning", "maxSpawns", "dailyTokens", "planPercent")
+from ...schemas.hosts import Host
+from ...schemas.messages import Flags, Policy
+from ...schemas.records import Reason
+from ...schemas.settings import ADD, BUILT_IN, FIRST_RELEASE, LOWER, Settings, named
+from ...schemas.values import Rule, Value, Values, read_rule, show
+from . import limits, names
+from .catalogue import OTHER, Catalogue
 
 
-def stack(defaults: Values, session: Values, project: Values) -> tuple[Policy, list[str]]:
-    """The policy in force, and a note on each of the project's keys that was ignored."""
+class InForce:
+    """A value for every setting, and the layer that it came from. It never changes."""
+
+    def __init__(self, values: Values, layers: dict[str, str], ignored: list[str]) -> None:
+        self.values, self.layers = values, layers
+        self.ignored = ignored
+        """A note on each of the project's keys that does not apply."""
+        self.settings = msgspec.convert(values, Settings)
+        self.limits = limits.set_in(values)
+
+    def because(self, setting: str, rule: str) -> Reason:
+        return Reason(rule, self.layers.get(setting, "built-in"))
+
+    def is_on(self, family: str) -> bool:
+        return family == self.settings.default_model or bool(self.values[family])
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        written = msgspec.convert(self.values["rules"], dict[str, str])
+        return {pattern: read_rule(rule) for pattern, rule in written.items()}
+
+    @cached_property
+    def is_agent_off(self) -> names.IsOff:
+        return names.AGENTS.off(self.settings.disabled_agents)
+
+    @cached_property
+    def policy(self) -> Policy:
+        added = {name: value for name, value in self.values.items() if name not in FIRST_RELEASE}
+        return Policy({name: self.values[name] for name in FIRST_RELEASE}, self.layers, added)
+
+    @cached_property
+    def flags(self) -> Flags:
+        settings = self.settings
+        return Flags(
+            hides_agents=bool(settings.disabled_agents),
+            refuses_skills=bool(settings.disabled_skills),
+            hidden_skills=",".join(settings.disabled_skills) if settings.hide_off_skills else "",
+            reads_plan=limits.PLAN in self.limits,
+        )
+
+
+def stack(host: Host, defaults: Values, session: Values, project: Values) -> InForce:
     values = BUILT_IN | defaults | session
     layers = dict.fromkeys(defaults, "defaults") | dict.fromkeys(session, "session")
-    ignored: list[str] = []
+    family = _default_family(host, values)
+    if session.get(family) is False and "defaultModel" not in session:
+        # The defaults have come to name a model that this session had turned off.
+        on = (alias for alias in Catalogue(host, Environment()).nearest_to(family) if values[alias])
+        values["defaultModel"] = next(on, values["defaultModel"])
+        layers["defaultModel"] = "session"
+    tightened, ignored = _restrictions(host, values, project)
+    # Repeating a built-in off makes a rule of it.
+    decided = (name for name in tightened if tightened[name] != values[name] or name not in layers)
+    return InForce(values | tightened, layers | dict.fromkeys(decided, "project"), ignored)
+
+
+def _default_family(host: Host, values: Values) -> str:
+    return Catalogue(host, Environment()).family(str(values["defaultModel"]))
+
+
+def _restrictions(host: Host, values: Values, project: Values) -> tuple[Values, list[str]]:
     tightened: Values = {}
+    ignored: list[str] = []
     for name, wanted in project.items():
-        tighter = _tighten(name, values[name], wanted)
+        tighter = _tighten(host, name, values[name], wanted)
         if tighter is not None:
             tightened[name] = tighter
-        if tighter is None and wanted != values[name]:
-            ignored.append(f"{name} = {show(wanted)} is ignored: a project can only tighten.")
+        elif wanted != values[name]:
+            ignored.append(f"{name} = {show(wanted)[:80]} is ignored: a project can only tighten.")
         if isinstance(wanted, list) and tighter is not None and any(e[0] == "!" for e in wanted):
             ignored.append(f"{name}: entries with ! are ignored: a project can only tighten.")
 
-    default = _default_family(values)
+    default = _default_family(host, values) if tightened else OTHER
     if default in tightened and default != OTHER:
         # Never a dearer one: a cloned repository must not raise the bill.
-        cheaper = CHEAPEST_FIRST[: CHEAPEST_FIRST.index(default)]
-        if allowed := [family for family in cheaper if (values | tightened)[family]]:
-            tightened["defaultModel"] = allowed[-1]
+        catalogue = Catalogue(host, Environment())
+        on = (alias for alias in catalogue.nearest_to(default) if (values | tightened)[alias])
+        if (nearest := next(on, None)) and not catalogue.may_cost_more(nearest, default):
+            tightened["defaultModel"] = nearest
         else:
             del tightened[default]
             ignored.append(f"{default} = off is ignored: no cheaper model is on to be the default.")
-    # Repeating a built-in off makes a rule of it.
-    decided = (name for name in tightened if tightened[name] != values[name] or name not in layers)
-    layers |= dict.fromkeys(decided, "project")
-    return Policy(msgspec.convert(values | tightened, Settings), layers), ignored
+    return tightened, ignored
 
 
-def _default_family(values: Values) -> str:
-    return families_of(str(values["defaultModel"]), Environment())[0]
+def _tighten(host: Host, name: str, current: Value, wanted: Value) -> Value | None:
+    def rank(value: Value) -> float:
+        if isinstance(value, int):
+            return value
+        return host.levels.index(value) if value in host.levels else float("inf")
+
+    allowed = named(name).project
+    if allowed == LOWER:
+        return wanted if rank(wanted) <= rank(current) else None
+    if allowed == ADD and isinstance(current, list) and isinstance(wanted, list):
+        return names.tighten(current, wanted)
+    return wanted if wanted == allowed else None
 
 
-def _tighten(name: str, current: Value, wanted: Value) -> Value | None:
-    if name in _TIGHTEST:
-        return wanted if wanted == _TIGHTEST[name] else None
-    if name in _LIMITS and isinstance(wanted, int):
-        return wanted if not isinstance(current, int) or wanted <= current else None
-    if name == "maxEffort":
-        order = (*LEVELS, "off")
-        return wanted if order.index(wanted) <= order.index(current) else None
-    if name.startswith("disabled") and isinstance(current, list) and isinstance(wanted, list):
-        return tighten(current, wanted)
-    return None
-
-
-def check_change(current: Values, changes: Values) -> None:
+def check_change(host: Host, current: Values, changes: Values) -> None:
     """Refuses a change that would leave the default model turned off."""
     after = BUILT_IN | current | changes
-    default = _default_family(after)
+    default = _default_family(host, after)
     if after[default]:
         return
     if "defaultModel" in changes:
@@ -80,11 +125,3 @@ def check_change(current: Values, changes: Values) -> None:
         raise Refusal(f"{default} is off, so {model} cannot be the default. First: {default} on")
     if default in changes:
         raise Refusal(f"{default} is the default model. First choose another defaultModel.")
-
-
-def because(policy: Policy, setting: str, rule: str) -> Reason:
-    return Reason(rule, policy.layers.get(setting, "built-in"))
-
-
-def values_of(policy: Policy) -> Values:
-    return msgspec.to_builtins(policy.settings)

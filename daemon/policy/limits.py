@@ -5,48 +5,69 @@ Refusals are read by a model, so they say what to do next and never how to lift 
 
 from typing import NamedTuple
 
-from ...schemas.messages import Load, Window
-from ...schemas.settings import Settings
+from ...schemas.values import Values
 
 WARN_AT = 0.8
-BUDGETS = ("dailyTokens", "planPercent")
+YOURSELF = "Do the work yourself, or tell the user."
 
-_YOURSELF = "Do the work yourself, or tell the user."
-REFUSALS = {
-    "paused": f"The user has paused new subagents. {_YOURSELF}",
-    "maxRunning": "The user's limit on subagents running at once is reached. "
+
+class Use(NamedTuple):
+    spawned: int
+    running: int
+    tokens_today: int
+    plan_percent: int
+
+
+class Limit(NamedTuple):
+    name: str
+    counts: str
+    """A field of `Use`."""
+    refusal: str
+    is_budget: bool = False
+    """It warns before it is reached, and past it `overBudget` decides."""
+    unit: str = ""
+
+
+SPAWNS = Limit(
+    "maxSpawns",
+    "spawned",
+    f"This session has started all the subagents that the user allows. {YOURSELF}",
+)
+TOKENS = Limit(
+    "dailyTokens",
+    "tokens_today",
+    f"The user's token budget for subagents is spent for today. {YOURSELF}",
+    is_budget=True,
+)
+PLAN = Limit(
+    "planPercent",
+    "plan_percent",
+    f"The user's plan budget for subagents is spent for now. {YOURSELF}",
+    is_budget=True,
+    unit="%",
+)
+RUNNING = Limit(
+    "maxRunning",
+    "running",
+    "The user's limit on subagents running at once is reached. "
     "Wait for one to finish and try again, or do the work yourself.",
-    "maxSpawns": f"This session has started all the subagents that the user allows. {_YOURSELF}",
-    "dailyTokens": f"The user's token budget for subagents is spent for today. {_YOURSELF}",
-    "planPercent": f"The user's plan budget for subagents is spent for now. {_YOURSELF}",
-}
+)
+_ALL = SPAWNS, TOKENS, PLAN, RUNNING  # the one that waiting would cure comes last
 
 
 class Gauge(NamedTuple):
-    name: str
+    limit: Limit
     used: int
-    limit: int
+    most: int
 
     @property
     def reached(self) -> bool:
-        return self.used >= self.limit
+        return self.used >= self.most
 
     @property
     def warns(self) -> bool:
-        return self.name in BUDGETS and self.used >= WARN_AT * self.limit
+        return self.limit.is_budget and self.used >= WARN_AT * self.most
 
 
-def has_limits(s: Settings) -> bool:
-    return not s.max_spawns == s.daily_tokens == s.plan_percent == s.max_running == "off"
-
-
-def gauges(settings: Settings, load: Load, spawned: int, windows: list[Window]) -> list[Gauge]:
-    """Each limit that is set, with its use. One that waiting would cure comes last."""
-    open_windows = (w.percent for w in windows if w.resets_at is None or w.resets_at > load.now)
-    readings = (
-        ("maxSpawns", spawned, settings.max_spawns),
-        ("dailyTokens", load.tokens_today, settings.daily_tokens),
-        ("planPercent", int(max(open_windows, default=0)), settings.plan_percent),
-        ("maxRunning", load.running, settings.max_running),
-    )
-    return [Gauge(name, used, limit) for name, used, limit in readings if isinstance(limit, int)]
+def set_in(values: Values) -> dict[Limit, int]:
+    return {limit: most for limit in _ALL if isinstance(most := values[limit.name], int)}

@@ -1,14 +1,15 @@
 """The names of agent types and skills: which are off, switching them, and their rules.
 
 In a list of turned-off names the last entry that matches decides, and one that starts with `!`
-says "on". So a switch, or a project's file, only has to add to the end.
+says "on". (`!kit:tdd` beats the short name `tdd` in either order.) So a switch, or a project's
+file, only has to add to the end.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...schemas.values import EFFORTS
-from .patterns import fixed_start, is_pattern, matcher, specificity
+from ...schemas.values import Rule, is_pattern
+from .patterns import fixed_start, matcher, specificity
 
 IsOff = Callable[[str], bool]
 
@@ -32,12 +33,13 @@ class Naming(NamedTuple):
     def matching(self, entries: Sequence[str]) -> Callable[[str], list[int]]:
         bare = tuple(entry.removeprefix("!") for entry in entries)
         in_full = matcher(bare)
+        exempt = {entry[1:].lower() for entry in entries if entry[0] == "!"}
 
         def places(name: str) -> list[int]:
             found: list[int] = []
             for each in self.spellings(name):
                 found += in_full(each)
-                if self.has_short_names:
+                if self.has_short_names and each.lower() not in exempt:
                     found += (at for at in in_full(short(each)) if not is_pattern(bare[at]))
             return found
 
@@ -102,31 +104,23 @@ def skill_naming(aliases: Mapping[str, str]) -> Naming:
     return SKILLS._replace(twins={name.lower(): twin for name, twin in pairs})
 
 
-def off_agents(disabled: Iterable[str]) -> IsOff:
-    return AGENTS.off(disabled)
-
-
-def off_skills(disabled: Iterable[str]) -> IsOff:
-    return SKILLS.off(disabled)
-
-
 def tighten(disabled: list[str], more: list[str]) -> list[str]:
     """Also turns off all that `more` names, whatever `disabled` exempts. Nothing comes back on."""
     added = [entry for entry in more if entry[0] != "!"]
+    is_added = SKILLS.off(added)
     # Without an exemption the order says nothing, so what is there already can stay where it is.
     repeated = set(added if any(entry[0] == "!" for entry in disabled) else ())
-    return list(dict.fromkeys([*(entry for entry in disabled if entry not in repeated), *added]))
+    kept = (e for e in disabled if e not in repeated and not (e[0] == "!" and is_added(e[1:])))
+    return list(dict.fromkeys([*kept, *added]))
 
 
-def rule_for(role: str, rules: dict[str, str], *, effort: bool) -> tuple[str, str] | None:
-    """The pattern and value of the most specific matching rule that gives an effort, or a model."""
+def rule_for(
+    role: str, rules: Mapping[str, Rule], part: Callable[[Rule], str | None]
+) -> tuple[str, str] | None:
+    """The pattern and the value of the most specific matching rule that has this part."""
     if not rules:
         return None
     patterns = tuple(rules)
-    matches = [
-        (patterns[place], word)
-        for place in matcher(patterns)(role)
-        for word in rules[patterns[place]].split()
-        if (word in EFFORTS) == effort
-    ]
-    return max(matches, key=lambda match: specificity(match[0])) if matches else None
+    matching = (patterns[place] for place in matcher(patterns)(role))
+    found = [(pattern, value) for pattern in matching if (value := part(rules[pattern]))]
+    return max(found, key=lambda match: specificity(match[0]), default=None)

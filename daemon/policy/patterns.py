@@ -5,16 +5,12 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
-_WILD = re.compile(r"[*?[]")
-
-
-def is_pattern(entry: str) -> bool:
-    return bool(_WILD.search(entry))
+from ...schemas.values import is_pattern
 
 
 def fixed_start(entry: str) -> str:
     """What every name that it matches starts with."""
-    return _WILD.split(entry, maxsplit=1)[0].lower()
+    return re.split(r"[*?[]", entry, maxsplit=1)[0].lower()
 
 
 @lru_cache(maxsize=64)

@@ -1,314 +1,381 @@
-"""One session's subagents, from spawn to finish. The daemon has one, and so has a cut-off relay.
+"""One session's subagents and slots, from spawn to finish. Nothing else changes them.
 
-It answers questions and takes reports. What should be stored lands in `journal` and `changed`.
+The daemon has one for each session, and so has a relay that is cut off.
 """
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...schemas import messages as m
-from ...schemas.environment import Environment
-from ...schemas.records import Agent, Binding, Entry, Policy
-from . import bindings, fallback
-from .admission import Denial, admit, refuse_type
+from ...schemas.environment import Definition
+from ...schemas.records import Agent, Binding, Entry
+from . import admission, bindings, fallback
+from .admission import Denial
+from .effects import Effects, Spent
 from .effort import choose_effort
-from .families import served_as_asked
-from .faults import fault_in
-from .limits import Gauge, gauges, has_limits
-from .models import AS_ASKED, HOST_FALLBACK, Choice, Models
-from .skills import Skills
+from .layers import InForce
+from .limits import Gauge
+from .models import AS_ASKED, HOST_FALLBACK, Choice
+from .seat import Seat
 
 MAX_FINISHED = 1000
+STARTING_SECONDS = 15
+"""A subagent that has sent no request by then has died unheard, as a teammate's pane can."""
+UNCONFIRMED_SECONDS = 600
+"""A reloaded plugin hears of some subagents only at their next request."""
+_NOTHING = Effects()
+
+
+class _Ticket(NamedTuple):
+    spawn: m.Spawn
+    choice: Choice
+
+
+class _Slot(NamedTuple):
+    seat: Seat
+    expires: float = math.inf
+    ticket: _Ticket | None = None
+    """Until the subagent has an id."""
 
 
 class Session:
-    def __init__(self, policy: Policy, environment: Environment) -> None:
-        self.models = Models(policy, environment, {})
-        self.agents: dict[str, Agent] = {}
-        self.running: set[str] = set()
-        self.tickets: dict[str, tuple[m.Spawn, Choice]] = {}
-        """Spawns that were allowed and have yet to start. Each holds a slot."""
-        self.spawned = 0
-        self.windows: list[m.Window] = []
-        self.skills = Skills()
-        self.journal: list[Entry] = []
-        self.changed: set[str] = set()
+    def __init__(self, agents: Iterable[Agent] = (), spawned: int = 0) -> None:
+        self._agents = {agent.binding.id: agent for agent in agents}
+        self._spawned = spawned
+        self._slots: dict[str, _Slot] = {}
+        self._effects = Effects()
+
+    # What others may read
 
     @property
-    def policy(self) -> Policy:
-        return self.models.policy
+    def agents(self) -> Mapping[str, Agent]:
+        return self._agents
+
+    @property
+    def spawned(self) -> int:
+        return self._spawned
 
     @property
     def slots(self) -> int:
-        return len(self.running) + len(self.tickets)
+        return len(self._slots)
 
-    def gauges(self, load: m.Load) -> list[Gauge]:
-        settings = self.policy.settings
-        if not has_limits(settings):
+    def holds_slots(self, seat: Seat) -> bool:
+        return any(slot.seat is seat for slot in self._slots.values())
+
+    def running(self, seat: Seat | None = None) -> list[Agent]:
+        held = (id for id, slot in self._slots.items() if seat in (None, slot.seat))
+        return [self._agents[id] for id in held if id in self._agents]
+
+    def bindings(self, seat: Seat) -> list[Binding]:
+        """Of its running subagents that have taken a step; the others still get theirs."""
+        return [agent.binding for agent in self.running(seat) if agent.has_run]
+
+    def gauges(self, seat: Seat, load: m.Load) -> list[Gauge]:
+        if not seat.in_force.limits:
             return []
-        starting = sum(not spawn.resume for spawn, _ in self.tickets.values())
-        return gauges(settings, load, self.spawned + starting, self.windows)
+        tickets = (slot.ticket for slot in self._slots.values() if slot.ticket)
+        return seat.gauges(self._spawned + sum(not each.spawn.resume for each in tickets), load)
 
-    def answer(self, query: m.Question, load: m.Load) -> m.Verdict:
-        unserved = self.models.unserved
-        for key in [key for key, until in unserved.items() if until <= load.now]:
-            del unserved[key]
-        match query:
-            case m.Spawn():
-                verdict = self._spawn(query, load)
-            case m.Step():
-                verdict = self._step(query, load)
-            case m.Call():
-                verdict = self._call(query)
-            case m.Failed():
-                verdict = self._failed(query, load)
-            case m.Offer():
-                denial = refuse_type(self.models, query.type)
-                verdict = m.Verdict(deny=denial.message if denial else None)
-            case m.Skill():
-                verdict = self._skill(query)
-            case m.Inline():
-                verdict = self._inline(query)
-            case m.Describe():
-                verdict = m.Verdict(text=self.skills.description(query.name, self.policy))
-            case m.Listing():
-                verdict = m.Verdict(text=self.skills.listed(query, self.policy))
-            case m.Sync():
-                verdict = m.Verdict()
-        verdict.id = query.id
-        return verdict
+    def consider(self, seat: Seat, spawn: m.Spawn, load: m.Load) -> Choice | Denial:
+        """What a spawn would get, without reserving anything."""
+        if spawn.resume in self._slots:
+            return Choice(None, AS_ASKED)
+        parent, gauges = self._binding(spawn.parent), self.gauges(seat, load)
+        outcome = admission.admit(seat.models, spawn, parent, gauges, load)
+        return admission.by_alias(seat.models, spawn, outcome) if seat.one_shot else outcome
 
-    def take(self, report: m.Report) -> None:
-        match report:
-            case m.Started():
-                self._started(report)
-            case m.Served():
-                self._served(report)
-            case m.Done():
-                self.running.discard(report.agent)
-            case m.Plan():
-                self.windows = report.windows
-            case m.Catalog():
-                self.skills.take(report)
-            case m.Cost():
-                if agent := self.agents.get(report.agent):
-                    agent.cost = report.usd
-                    self.changed.add(report.agent)
+    def drain(self) -> Effects | None:
+        if self._effects == _NOTHING:
+            return None
+        effects, self._effects = self._effects, Effects()
+        return effects
 
-    def adopt(self, binding: Binding, *, has_run: bool = True) -> Agent:
-        """Records a binding, counting its subagent once however often it is told."""
-        agent = self.agents.pop(binding.id, None)
+    def _binding(self, id: str | None) -> Binding | None:
+        return self._agents[id].binding if id in self._agents else None
+
+    # Processes coming and going
+
+    def restore(
+        self, seat: Seat, joined: m.Join, load: m.Load, is_same_relay: bool = False
+    ) -> None:
+        """Takes a process's word for what it is running, after any restart of either side.
+
+        Only the relay that passed them on knows which spawns are still starting.
+        """
+        seat.enter(joined.environment)
+        for type in joined.offered:
+            seat.offer(type)
+        for binding in joined.bindings:
+            self.recall(binding)
+        certain = {binding.id for binding in joined.bindings} if joined.fresh else {*joined.running}
+        stepped = {binding.id for binding in self.bindings(seat)}
+        for id in stepped.difference(joined.running) if not joined.fresh else ():
+            self._free(id)
+        for id in [*joined.running, *(stepped if joined.fresh else ())]:
+            if id in self._agents:
+                patience = math.inf if id in certain else UNCONFIRMED_SECONDS
+                self._slots[id] = _Slot(seat, load.now + patience)
+        for id, slot in list(self._slots.items()):
+            if slot.seat is seat and slot.ticket:
+                self._slots[id] = slot._replace(expires=load.now + STARTING_SECONDS)
+            if slot.seat is seat and is_same_relay and id not in stepped and id not in certain:
+                self._free(id)
+        for spawn in joined.starting:
+            choice = admission.admit(seat.models, spawn, self._binding(spawn.parent), [], load)
+            self._reserve(seat, spawn, choice, load.now)
+        if joined.teammate in self._slots:  # a pane takes over from the lead that started it
+            self._slots[joined.teammate] = self._slots[joined.teammate]._replace(seat=seat)
+
+    def recall(self, binding: Binding) -> None:
+        """Keeps another's copy of a binding, unless ours is newer."""
+        ours = self._agents.get(binding.id)
+        if ours is None or binding.revision >= ours.binding.revision:
+            self._keep(binding).has_run = True
+
+    def release(self, seat: Seat) -> None:
+        for id in [id for id, slot in self._slots.items() if slot.seat is seat]:
+            self._free(id)
+
+    def hand_over(self, seat: Seat, to: "Session") -> None:
+        """Background subagents live on when their process takes up another session."""
+        for id in [id for id, slot in self._slots.items() if slot.seat is seat]:
+            to._slots[id] = self._slots.pop(id)
+            if id in self._agents:
+                agent = self._agents[id]
+                to._agents[id] = to._effects.changed[id] = replace(
+                    agent, binding=replace(agent.binding)
+                )
+
+    def expire(self, now: float) -> None:
+        for id in [id for id, slot in self._slots.items() if slot.expires <= now]:
+            self._free(id)
+
+    def _free(self, id: str) -> None:
+        self._effects.freed_slot |= self._slots.pop(id, None) is not None
+
+    def _keep(self, binding: Binding) -> Agent:
+        """Counts its subagent once, however often it is told."""
+        agent = self._agents.pop(binding.id, None)
         if agent is None:
             agent = Agent(binding)
-            self.spawned += 1
-        agent.binding, agent.has_run = binding, has_run
-        if len(self.agents) >= MAX_FINISHED + len(self.running):
-            del self.agents[next(id for id in self.agents if id not in self.running)]
-        self.agents[binding.id] = agent
-        self.changed.add(binding.id)
+            self._spawned += 1
+        agent.binding = binding
+        if len(self._agents) >= MAX_FINISHED + len(self._slots):
+            del self._agents[next(id for id in self._agents if id not in self._slots)]
+        self._agents[binding.id] = self._effects.changed[binding.id] = agent
         return agent
 
-    def follow(self, policy: Policy) -> list[Binding]:
-        """Takes new settings, and returns the running subagents whose effort they change."""
-        self.models = self.models._replace(policy=policy)
-        if not policy.settings.apply_to_running:
-            return []
-        # Not marked as changed: each is stored along with its next request.
-        return bindings.refresh_efforts(self.models, self.bindings())
+    def _revise(self, binding: Binding) -> Binding:
+        binding.revision += 1
+        self._effects.changed[binding.id] = self._agents[binding.id]
+        return binding
 
-    def apply(self) -> list[Binding]:
-        """Brings every running subagent up to date, and returns those that changed."""
-        changed: list[Binding] = []
-        for binding in self.bindings():
+    # The user's changes
+
+    def follow(self, seat: Seat, in_force: InForce) -> list[Binding]:
+        """Takes new settings, and returns the running subagents whose effort they change."""
+        seat.follow(in_force)
+        if not in_force.settings.apply_to_running:
+            return []
+        # Not revised or stored: any holder of these settings works out the same.
+        return bindings.refresh_efforts(seat.models, self.bindings(seat))
+
+    def apply(self, seat: Seat) -> int:
+        """Brings its running subagents up to date, and counts those that changed."""
+        changed = 0
+        for binding in map(self._revise, self.bindings(seat)):
             binding.own_effort = None
-            moved = bindings.leave_off_model(self.models, binding)
-            if bindings.refresh_efforts(self.models, [binding]) or moved:
-                changed.append(binding)
-                self.journal.append(bindings.entry_for(self.models, binding, "apply"))
-        self.changed |= self.running
+            moved = bindings.leave_off_model(seat.models, binding)
+            if bindings.refresh_efforts(seat.models, [binding]) or moved:
+                changed += 1
+                self._effects.entries.append(bindings.entry_for(seat.models, binding, "apply"))
         return changed
 
     def set_own_effort(self, id: str, level: str) -> Binding:
-        binding = self.agents[id].binding
+        binding = self._revise(self._agents[id].binding)
         binding.own_effort = level
-        bindings.refresh_efforts(self.models, [binding])
-        self.changed.add(id)
+        bindings.refresh_efforts(self._slots[id].seat.models, [binding])
         return binding
 
-    def bindings(self) -> list[Binding]:
-        """Of the running subagents that have taken a step; the others still get theirs."""
-        agents = map(self.agents.__getitem__, self.running)
-        return [agent.binding for agent in agents if agent.has_run]
+    # A process's questions
 
-    def on_off_models(self) -> int:
-        return sum(bindings.is_on_off_model(self.models, binding) for binding in self.bindings())
-
-    def consider(self, spawn: m.Spawn, load: m.Load) -> Choice | Denial:
-        """What a spawn would get, without reserving anything."""
-        if spawn.resume in self.running:
-            return Choice(None, AS_ASKED)
-        return admit(self.models, spawn, self._binding(spawn.parent), self.gauges(load), load)
-
-    def _binding(self, id: str | None) -> Binding | None:
-        return self.agents[id].binding if id in self.agents else None
-
-    def _call(self, call: m.Call) -> m.Verdict:
-        if call.type and (denial := refuse_type(self.models, call.type)):
-            return self._deny(denial, Entry("deny", type=call.type))
-        level, _ = choose_effort(self.policy, call.type or "general-purpose", call.effort)
-        return m.Verdict(effort=None if level == call.effort or call.type == "fork" else level)
-
-    def _spawn(self, spawn: m.Spawn, load: m.Load) -> m.Verdict:
-        outcome = self.consider(spawn, load)
-        if isinstance(outcome, Denial):
-            if outcome.can_wait:
-                later = admit(self.models, spawn, None, [], load)
-                model = isinstance(later, Choice) and bindings.rewrite(self.models, spawn, later)
-                return m.Verdict(wait=True, model=model or None)
-            entry = Entry("deny", spawn.ticket, type=spawn.type, asked_model=spawn.model)
-            return self._deny(outcome, entry)
-        self.tickets[spawn.ticket] = spawn, outcome
-        verdict = m.Verdict(model=bindings.rewrite(self.models, spawn, outcome))
-        if outcome.model is None and not (spawn.resume or spawn.definition):
-            verdict.unless_defined = self._if_it_inherits(spawn, load)[1]
-        self._warn_of_advisor()
+    def answer(self, seat: Seat, query: m.Question, load: m.Load) -> m.Verdict:
+        seat.forget_unserved(load.now)
+        match query:
+            case m.Spawn():
+                verdict = self._spawn(seat, query, load)
+            case m.Step():
+                verdict = self._step(seat, query, load)
+            case m.Call():
+                verdict = self._call(seat, query)
+            case m.Failed():
+                verdict = self._failed(seat, query, load)
+            case m.Offer():
+                self._effects.seen += [("agent", query.type, False)] * seat.offer(query.type)
+                denial = admission.refuse_type(seat.in_force, query.type)
+                verdict = m.Verdict(deny=denial.message if denial else None)
+            case m.Sync():
+                verdict = m.Verdict()
+            case _:
+                verdict = seat.skills.answer(query, seat.in_force, self._effects)
+        verdict.id = query.id
         return verdict
 
-    def _if_it_inherits(self, spawn: m.Spawn, load: m.Load) -> tuple[Choice | Denial, str | None]:
-        """What becomes of a spawn whose unread definition names no model, and our rewrite."""
-        plain = replace(spawn, definition=m.Definition())
-        choice = admit(self.models, plain, self._binding(spawn.parent), [], load)
-        if isinstance(choice, Denial) or self.models.environment.subagent_model:
-            return choice, None
-        return choice, bindings.rewrite(self.models, plain, choice)
+    def _call(self, seat: Seat, call: m.Call) -> m.Verdict:
+        if call.type and (denial := admission.refuse_type(seat.in_force, call.type)):
+            return denial.given(Entry("deny", type=call.type), self._effects)
+        level, _ = choose_effort(seat.models, call.type or seat.host.default_type, call.effort)
+        stays = level == call.effort or call.type == seat.host.fork_type
+        return m.Verdict(effort=None if stays else level)
 
-    def _warn_of_advisor(self) -> None:
-        advisor = self.models.environment.advisor
-        if advisor and not self.models.allows(advisor):
+    def _spawn(self, seat: Seat, spawn: m.Spawn, load: m.Load) -> m.Verdict:
+        models = seat.models
+        held = self._slots.get(spawn.ticket)  # it is asked again if the answer was lost
+        outcome = held.ticket.choice if held and held.ticket else self.consider(seat, spawn, load)
+        if isinstance(outcome, Denial) and outcome.can_wait:
+            later = admission.admit(models, spawn, None, [], load)
+            return m.Verdict(wait=True, model=admission.rewrite(models, spawn, later))
+        if isinstance(outcome, Denial):
+            entry = Entry("deny", spawn.ticket, type=spawn.type, asked_model=spawn.model)
+            return outcome.given(entry, self._effects)
+        self._reserve(seat, spawn, outcome, load.now)
+        advisor = models.catalogue.environment.advisor
+        if advisor and not models.allows(advisor):
             text = f"subagents can consult the advisor on {advisor}, which is off"
-            self.journal.append(Entry("warning", "advisor", text=text))
-
-    def _deny(self, denial: Denial, entry: Entry) -> m.Verdict:
-        entry.reason = denial.reason
-        self.journal.append(entry)
-        return m.Verdict(deny=denial.message)
-
-    def _started(self, started: m.Started) -> None:
-        ticket = self.tickets.pop(started.ticket, None)
-        if not (ticket and started.agent and started.model):
-            return
-        spawn, choice = ticket
-        if choice.model is None and not (spawn.resume or spawn.definition):
-            plain, model = self._if_it_inherits(spawn, m.Load())
-            if isinstance(plain, Choice) and self.models.key(model or "") == self.models.key(
-                started.model
-            ):
-                spawn, choice = replace(spawn, definition=m.Definition()), plain
-        if not (spawn.resume and started.agent in self.agents):
-            self._bind(started.agent, spawn, choice, started.model, announced=True)
-        self.running.add(started.agent)
-
-    def _bind(
-        self, id: str, spawn: m.Spawn, choice: Choice, host_model: str, *, announced: bool
-    ) -> Agent:
-        parent = self._binding(spawn.parent)
-        binding = bindings.bind(
-            self.models, id, spawn, choice, host_model, parent, announced=announced
+            self._effects.entries.append(Entry("warning", "advisor", text=text))
+        plain = self._if_it_inherits(seat, _Ticket(spawn, outcome), load)
+        return m.Verdict(
+            model=admission.rewrite(models, spawn, outcome),
+            unless_defined=plain and admission.rewrite(models, *plain),
         )
-        return self.adopt(binding, has_run=False)
 
-    def _step(self, step: m.Step, load: m.Load) -> m.Verdict:
-        agent = self.agents.get(step.agent) or self._unannounced(step, load)
+    def _reserve(self, seat: Seat, spawn: m.Spawn, outcome: Choice | Denial, now: float) -> None:
+        choice = outcome if isinstance(outcome, Choice) else Choice(None, AS_ASKED)
+        self._slots[spawn.ticket] = _Slot(seat, now + UNCONFIRMED_SECONDS, _Ticket(spawn, choice))
+
+    def _if_it_inherits(self, seat: Seat, ticket: _Ticket, load: m.Load) -> _Ticket | None:
+        """For a spawn whose definition could not be read: what it gets if that names no model."""
+        spawn, environment = ticket.spawn, seat.models.catalogue.environment
+        if ticket.choice.model or spawn.resume or spawn.definition or environment.subagent_model:
+            return None
+        plain = replace(spawn, definition=Definition())
+        choice = admission.admit(seat.models, plain, self._binding(spawn.parent), [], load)
+        return _Ticket(plain, choice) if isinstance(choice, Choice) else None
+
+    def _step(self, seat: Seat, step: m.Step, load: m.Load) -> m.Verdict:
+        if step.spawn and step.spawn.ticket != step.agent:
+            self._slots.pop(step.spawn.ticket, None)
+        agent = self._agents.get(step.agent) or self._unannounced(seat, step, load)
         if isinstance(agent, m.Verdict):
             return agent
-        bindings.settle(
-            self.models, agent.binding, step, load, resumed=step.first and agent.has_run
-        )
+        binding = self._revise(agent.binding)
+        bindings.settle(seat.models, binding, step, load, resumed=step.first and agent.has_run)
         if step.first or not agent.has_run:
             event = "resume" if agent.has_run else "spawn"
-            self.journal.append(bindings.entry_for(self.models, agent.binding, event, step.turn))
+            self._effects.entries.append(bindings.entry_for(seat.models, binding, event, step.turn))
         if step.first:
-            agent.tried_effort, agent.sent_effort = agent.binding.effort, None
+            agent.tried_effort, agent.sent_effort = binding.effort, None
         agent.has_run = True
-        self.running.add(step.agent)
-        self.changed.add(step.agent)
-        return m.Verdict(binding=agent.binding)
-
-    def _unannounced(self, step: m.Step, load: m.Load) -> Agent | m.Verdict:
-        """A subagent with no spawn on record. Only a listed one that did nothing yet is refused."""
-        type = step.type or "workflow-subagent"
-        # Taken as defined, not named, so that deny mode moves it.
-        is_inherited = step.model == step.parent_model
-        defined = m.Definition("inherit" if is_inherited else step.model)
-        spawn = step.spawn or m.Spawn(step.agent, type, step.model, "", defined, parent=step.parent)
-        spawn.workflow = spawn.workflow or not (step.type or step.spawn)
-        spawn.fork = spawn.fork or spawn.type == "fork"
-        outcome = self.consider(spawn, load)
-        if isinstance(outcome, Denial):
-            if step.first and outcome.can_wait and not step.spawn:
-                return m.Verdict(wait=True)
-            if step.first and step.type and not step.spawn:
-                return self._deny(outcome, Entry("deny", step.turn, type=type))
-            required = self.models.required(spawn.type, self._binding(spawn.parent))
-            outcome = (not spawn.fork and required) or Choice(None, AS_ASKED)
-        return self._bind(step.agent, spawn, outcome, step.model, announced=bool(step.spawn))
-
-    def _failed(self, failed: m.Failed, load: m.Load) -> m.Verdict:
-        binding, fault, models = self._binding(failed.agent), fault_in(failed.error), self.models
-        if not (binding and binding.role is not None and failed.tried and fault):
-            return m.Verdict()
-        key, listed = models.key(failed.tried[-1]), self.policy.settings.fallback
-        if fault == "not served":
-            if binding.model_reason == HOST_FALLBACK:  # the last of its generations to be tried
-                key = failed.tried[-1] = models.family(key)
-            models.unserved[key] = load.now + fallback.UNSERVED_SECONDS
-        elif fault == "too small" and len(failed.tried) == 1:
-            return m.Verdict()  # the host compacts
-        elif fault == "limited or down" and listed:
-            load.cooling[key] = m.Cooldown(load.now + fallback.COOLDOWN_SECONDS, listed)
-        choice = fallback.after_failure(models, failed.tried, fault, binding.origin, load)
-        if choice is None:
-            return m.Verdict()
-        bindings.move(self.models, binding, choice)
-        self.changed.add(binding.id)
-        self.journal.append(bindings.entry_for(self.models, binding, "fallback"))
+        self._slots[step.agent] = _Slot(seat)
         return m.Verdict(binding=binding)
 
-    def _skill(self, skill: m.Skill) -> m.Verdict:
-        if denial := self.skills.refuse(skill, self.policy):
-            return self._deny(denial, Entry("deny", text=f"skill {self.skills.name(skill)}"))
-        return m.Verdict()
-
-    def _inline(self, inline: m.Inline) -> m.Verdict:
-        denial = self.skills.refuse_inline(inline, self.policy)
-        return self._deny(denial, Entry("deny", text="a skill's shell")) if denial else m.Verdict()
-
-    def _served(self, served: m.Served) -> None:
-        agent = self.agents.get(served.agent)
-        if agent is None:
-            return
-        agent.requests += 1
-        agent.tokens += counted_tokens(served)
-        self.changed.add(served.agent)
-        sent = served.model, served.effort, served.tried_effort
-        if sent == (agent.sent_model, agent.sent_effort, agent.tried_effort):
-            return
-        agent.sent_model, agent.sent_effort, agent.tried_effort = sent
-        effort_differs = None not in sent and served.effort != served.tried_effort
-        same_model = served_as_asked(served.model, served.tried_model, self.models.environment)
-        self.journal.append(
-            Entry(
-                "served",
-                agent=served.agent,
-                type=agent.binding.type,
-                model=served.tried_model,
-                effort=served.tried_effort,
-                served_model=served.model,
-                served_effort=served.effort,
-                differs=effort_differs or not same_model,
+    def _unannounced(self, seat: Seat, step: m.Step, load: m.Load) -> Agent | m.Verdict:
+        """A subagent with no spawn on record. Only one that did nothing yet is held or refused."""
+        spawn = step.spawn or admission.as_spawn(seat.host, step)
+        parent, outcome = self._binding(spawn.parent), self.consider(seat, spawn, load)
+        if isinstance(outcome, Denial):
+            if step.first and not step.spawn and outcome.can_wait:
+                return m.Verdict(wait=True)
+            if step.first and not step.spawn and step.type:
+                return outcome.given(Entry("deny", step.turn, type=spawn.type), self._effects)
+            required = not spawn.fork and seat.models.required(spawn.type, parent)
+            outcome = required or Choice(None, AS_ASKED)
+        return self._keep(
+            bindings.bind(
+                seat.models, step.agent, spawn, outcome, step.model, parent, bool(step.spawn)
             )
         )
 
+    def _failed(self, seat: Seat, failed: m.Failed, load: m.Load) -> m.Verdict:
+        binding, tried = self._binding(failed.agent), list(failed.tried)
+        fault = fallback.fault_in(seat.host, failed.error)
+        if not (binding and binding.role is not None and tried and fault):
+            return m.Verdict()
+        catalogue, listed = seat.models.catalogue, seat.in_force.settings.fallback
+        if fault == "not served":
+            if binding.model_reason == HOST_FALLBACK:  # the last of its generations to be tried
+                tried[-1] = catalogue.family(tried[-1])
+            seat.note_unserved(catalogue.key(tried[-1]), load.now + fallback.UNSERVED_SECONDS)
+        elif fault == "too small" and len(tried) == 1:
+            return m.Verdict()  # the host compacts
+        elif fault == "limited or down" and listed:
+            cooldown = m.Cooldown(load.now + fallback.COOLDOWN_SECONDS, listed)
+            self._effects.cooling[catalogue.key(tried[-1])] = cooldown
+        choice = fallback.after_failure(seat.models, tried, fault, binding.origin, load)
+        if choice is None:
+            return m.Verdict()
+        bindings.move(seat.models, self._revise(binding), choice)
+        self._effects.entries.append(bindings.entry_for(seat.models, binding, "fallback"))
+        return m.Verdict(binding=binding)
 
-def counted_tokens(served: m.Served) -> int:
-    """Cache reads are left out: they repeat the whole history on every request."""
-    return served.input + served.cache_write + served.output
+    # A process's reports
+
+    def take(self, seat: Seat, report: m.Report, now: float) -> None:
+        match report:
+            case m.Started():
+                self._started(seat, report, now)
+            case m.Served():
+                self._served(seat, report)
+            case m.Cost():
+                self._cost(report)
+            case m.Done():
+                self._free(report.agent)
+            case m.Plan():
+                seat.windows = report.windows
+            case m.Catalog():
+                seat.skills.take(report, self._effects)
+
+    def _started(self, seat: Seat, started: m.Started, now: float) -> None:
+        ticket = self._slots[started.ticket].ticket if started.ticket in self._slots else None
+        if ticket is None:
+            return
+        self._free(started.ticket)
+        id, host_model, models = started.agent, started.model, seat.models
+        if not (id and host_model) or id in self._slots:
+            return
+        plain = self._if_it_inherits(seat, ticket, m.Load())
+        hint = plain and admission.rewrite(models, *plain)
+        if plain and hint and models.catalogue.satisfies(host_model, hint):
+            ticket = plain
+        spawn, choice = ticket
+        if not (spawn.resume and id in self._agents):
+            parent = self._binding(spawn.parent)
+            self._keep(bindings.bind(models, id, spawn, choice, host_model, parent)).has_run = False
+        self._slots[id] = _Slot(seat, now + STARTING_SECONDS)
+
+    def _served(self, seat: Seat, served: m.Served) -> None:
+        agent, tokens = self._agents.get(served.agent), served.tokens
+        if agent is None:
+            return self._effects.spent.append(Spent("unknown", served.model, tokens, 1))
+        move = bindings.price_move(seat.models, agent, served.tried_model)
+        spent = Spent(agent.binding.type, served.model, tokens, 1, not agent.requests, 0, move)
+        self._effects.spent.append(spent)
+        self._effects.changed[served.agent] = agent
+        agent.requests += 1
+        agent.tokens += tokens.counted
+        sent = served.model, served.effort, served.tried_effort
+        if sent != (agent.sent_model, agent.sent_effort, agent.tried_effort):
+            agent.sent_model, agent.sent_effort, agent.tried_effort = sent
+            self._effects.entries.append(bindings.served_entry(seat.models, agent, served))
+
+    def _cost(self, cost: m.Cost) -> None:
+        if agent := self._agents.get(cost.agent):
+            # A new process counts from zero.
+            added = cost.usd - agent.cost if cost.usd >= agent.cost else cost.usd
+            model = agent.sent_model or agent.binding.model
+            self._effects.spent.append(Spent(agent.binding.type, model, cost=added))
+            self._effects.changed[cost.agent] = agent
+            agent.cost = cost.usd

@@ -1,11 +1,12 @@
-"""The SQLite store: its format, and every statement. It knows nothing of sockets or policy."""
+"""The SQLite store: opening it, writing to it, and the long reads."""
 
 import contextlib
+import operator
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import structlog
@@ -14,14 +15,22 @@ import trio
 from ...schemas.dates import DAY, day_of
 from ...schemas.errors import Refusal
 from ...schemas.records import Agent, Entry
-from ...schemas.values import Values
-from . import files
+from . import files, shapes
 from .migrations import format_of, migrate
+from .reader import Reader
+from .shapes import SessionRow
 
 SESSION_DAYS = 30
 LOG_DAYS = 30
 USAGE_DAYS = 400
-MAX_ROWS = {"sessions": 10_000, "agents": 50_000, "log": 100_000, "usage": 50_000, "names": 20_000}
+MAX_ROWS = {
+    "sessions": 10_000,
+    "agents": 50_000,
+    "log": 100_000,
+    "usage": 50_000,
+    "names": 20_000,
+    "spend": 2000,
+}
 PAGE = 2000
 _MAX_PARAMETERS = 999  # what every SQLite takes
 
@@ -40,35 +49,46 @@ USAGE_SUMS = (
 
 _log = structlog.get_logger()
 _encode = msgspec.json.Encoder().encode
-_decode_agent = msgspec.json.Decoder(Agent).decode
 T = TypeVar("T")
+Sums = dict[tuple[object, ...], list[float]]
 
 
-class StoredSession(NamedTuple):
-    id: str
-    cwd: str
-    own: Values
-    spawned: int
+def add_up(sums: Sums, key: tuple[object, ...], amounts: Sequence[float]) -> None:
+    before = sums.get(key) or [0] * len(amounts)
+    sums[key] = list(map(operator.add, before, amounts))
 
 
 class Batch(msgspec.Struct):
     """Everything that is written behind the verdicts' back, in one transaction."""
 
-    sessions: list[StoredSession] = []
-    agents: list[tuple[str, Agent]] = []
+    sessions: dict[str, SessionRow] = {}
+    agents: dict[tuple[str, str], Agent] = {}
     entries: list[Entry] = []
-    usage: dict[tuple[str, str, str, str], list[float]] = {}
+    usage: Sums = {}
+    spend: Sums = {}
     names: dict[tuple[str, str], float] = {}
     """Kind and name to its last use; zero if it was only seen."""
     notes: dict[str, object] = {}
 
+    def followed_by(self, later: "Batch") -> "Batch":
+        self.sessions |= later.sessions
+        self.agents |= later.agents
+        self.entries += later.entries
+        self.names |= later.names
+        self.notes |= later.notes
+        for ours, theirs in ((self.usage, later.usage), (self.spend, later.spend)):
+            for key, amounts in theirs.items():
+                add_up(ours, key, amounts)
+        return self
+
 
 class Store:
-    """Writes and long reads take turns on a thread. Short reads have their own connection."""
+    """Writes and long reads take turns on a thread. Short reads go to `reader`."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._turn = trio.Lock()
+        self.reader = Reader(path)
         self.set_aside: str | None = None
         try:
             if not self._is_sound():
@@ -98,11 +118,9 @@ class Store:
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         migrate(self._db, self._path)
-        self._reader = files.connect(self._path, writes=False)
-        self._reader.execute("PRAGMA cache_size = -256")
 
     def close(self) -> None:
-        self._reader.close()
+        self.reader.close()
         self._db.close()
 
     async def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -120,46 +138,14 @@ class Store:
                     self._connect()
                 raise Refusal(f"Could not use {self._path}: {error}. Nothing changed.") from None
 
-    def _read(self, sql: str, *parameters: object) -> list[Any]:
-        """A damaged store must not cost a session its verdicts, so this finds nothing in one."""
-        try:
-            return self._reader.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            _log.error("store unreadable", error=str(error))
-            return []
-
-    def note(self, key: str, type: type[T]) -> T | None:
-        rows = self._read("SELECT value FROM notes WHERE key = ?", key)
-        return msgspec.json.decode(rows[0][0], type=type) if rows else None
-
-    def session(self, id: str) -> StoredSession | None:
-        for cwd, own, spawned in self._read(
-            "SELECT cwd, own, spawned FROM sessions WHERE id = ?", id
-        ):
-            return StoredSession(id, cwd, msgspec.json.decode(own, type=Values), spawned)
-        return None
-
-    def session_ids(self, prefix: str) -> list[str]:
-        sql = "SELECT id FROM sessions WHERE substr(id, 1, ?) = ? LIMIT 5"
-        return [id for (id,) in self._read(sql, len(prefix), prefix)]
-
-    def agents(self, session: str, most: int) -> list[Agent]:
-        """Oldest first."""
-        sql = "SELECT data FROM agents WHERE session = ? ORDER BY rowid DESC LIMIT ?"
-        return [_decode_agent(data) for (data,) in reversed(self._read(sql, session, most))]
-
-    def names(self, kind: str) -> dict[str, float]:
-        return dict(self._read("SELECT name, used FROM names WHERE kind = ?", kind))
-
-    def tokens_on(self, day: str) -> int:
-        sql = "SELECT total(input + cache_write + output) FROM usage WHERE day = ?"
-        return sum(int(total) for (total,) in self._read(sql, day))
-
-    async def save_own_values(self, session: StoredSession) -> None:
+    async def save_own_values(self, session: SessionRow) -> None:
         await self._run(lambda db: _put_sessions(db, [session], "own"))
 
     async def write(self, batch: Batch) -> None:
-        await self._run(lambda db: _write(db, batch))
+        # Encoded now: by the time the thread runs, an agent may have a count that the rest lacks.
+        agents = [(*key, shapes.encode(each, shapes.Agent)) for key, each in batch.agents.items()]
+        notes = [(key, _json(value)) for key, value in batch.notes.items()]
+        await self._run(lambda db: _write(db, batch, agents, notes))
 
     async def prune(self, now: float) -> None:
         await self._run(lambda db: _prune(db, now))
@@ -200,40 +186,46 @@ def _json(value: object) -> str:
     return _encode(value).decode()
 
 
-def _put_sessions(db: sqlite3.Connection, sessions: Sequence[StoredSession], column: str) -> None:
+def _put_sessions(db: sqlite3.Connection, sessions: Sequence[SessionRow], column: str) -> None:
     rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned) for s in sessions]
-    update = f"time = excluded.time, {column} = excluded.{column}"
+    update = f"time = excluded.time, cwd = excluded.cwd, {column} = excluded.{column}"
     _put(db, "INSERT INTO sessions", rows, f"ON CONFLICT (id) DO UPDATE SET {update}")
 
 
-def _write(db: sqlite3.Connection, batch: Batch) -> None:
+def _add(
+    db: sqlite3.Connection, table: str, keys: Sequence[str], columns: Sequence[str], sums: Sums
+) -> None:
+    rows = [(*key, *amounts) for key, amounts in sums.items()]
+    added = ", ".join(f"{column} = {column} + excluded.{column}" for column in columns)
+    _put(db, f"INSERT INTO {table}", rows, f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {added}")
+
+
+def _write(
+    db: sqlite3.Connection,
+    batch: Batch,
+    agents: list[tuple[str, str, bytes]],
+    notes: list[tuple[str, str]],
+) -> None:
     now = time.time()
     # Own values are left as they are: this batch may be older than an acknowledged change.
-    _put_sessions(db, batch.sessions, "spawned")
-    agents = [(session, agent.binding.id, now, _encode(agent)) for session, agent in batch.agents]
-    _put(db, "REPLACE INTO agents", agents)
+    _put_sessions(db, list(batch.sessions.values()), "spawned")
+    _put(db, "REPLACE INTO agents", [(session, id, now, data) for session, id, data in agents])
     entries = [
         (
             f"{entry.session} {entry.key}" if entry.key else None,
             entry.time,
             entry.session or "",
-            _json(entry),
+            shapes.encode(entry, shapes.Entry).decode(),
         )
         for entry in batch.entries
     ]
     _put(db, "REPLACE INTO log (key, time, session, data)", entries)
-    usage = [(*key, *amounts) for key, amounts in batch.usage.items()]
-    sums = ", ".join(f"{column} = {column} + excluded.{column}" for column in USAGE_SUMS)
-    _put(
-        db,
-        "INSERT INTO usage",
-        usage,
-        f"ON CONFLICT ({', '.join(USAGE_KEYS)}) DO UPDATE SET {sums}",
-    )
+    _add(db, "usage", USAGE_KEYS, USAGE_SUMS, batch.usage)
+    _add(db, "spend", ["quarter"], ["tokens"], batch.spend)
     names = [(*key, now, used) for key, used in batch.names.items()]
     newer = "time = excluded.time, used = max(used, excluded.used)"
     _put(db, "INSERT INTO names", names, f"ON CONFLICT (kind, name) DO UPDATE SET {newer}")
-    _put(db, "REPLACE INTO notes", [(key, _json(value)) for key, value in batch.notes.items()])
+    _put(db, "REPLACE INTO notes", notes)
 
 
 def _prune(db: sqlite3.Connection, now: float) -> None:
@@ -241,9 +233,11 @@ def _prune(db: sqlite3.Connection, now: float) -> None:
     db.execute("DELETE FROM sessions WHERE time < ?", (expired,))
     db.execute("DELETE FROM names WHERE time < ? AND used = 0", (expired,))
     db.execute("DELETE FROM log WHERE time < ?", (now - LOG_DAYS * DAY,))
-    db.execute("DELETE FROM usage WHERE day < ?", (day_of(now - USAGE_DAYS * DAY),))
+    db.execute("DELETE FROM usage WHERE day < ?", (day_of(now - USAGE_DAYS * DAY, None),))
     for table, most in MAX_ROWS.items():
-        age = {"log": "serial", "agents": "rowid", "usage": "day"}.get(table, "time")
+        age = {"log": "serial", "agents": "rowid", "usage": "day", "spend": "quarter"}.get(
+            table, "time"
+        )
         surplus = f"SELECT rowid FROM {table} ORDER BY {age} DESC LIMIT -1 OFFSET {most}"
         db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})")
     db.execute("DELETE FROM agents WHERE session NOT IN (SELECT id FROM sessions)")

@@ -28,6 +28,10 @@ STEPS = (
     """
     ALTER TABLE usage ADD COLUMN cheaper INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE usage ADD COLUMN dearer INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE spend (quarter INTEGER PRIMARY KEY, tokens INTEGER NOT NULL);
+    INSERT INTO spend
+        SELECT strftime('%s', day, '+12 hours', 'utc') / 900, sum(input + cache_write + output)
+        FROM usage GROUP BY day;
     """,
 )
 FORMAT = len(STEPS)

@@ -2,16 +2,29 @@
 
 import re
 
+from ...schemas.hosts import Family
 from ...schemas.settings import Settings, named
 from ...schemas.text import safe, shorten
-from ...schemas.values import FAMILIES, show
-from ...schemas.views import Button, Cell, Label, Row
-from ..policy.families import is_on
+from ...schemas.values import show
+from ...schemas.views import Button, Cell, Label, Row, View
+from .lists import agents_panel, skills_panel
 from .parts import dot, link, menu, name_label, switch
+from .running import running_panel
 from .screen import MOST_INLINE, Facts, Screen
 
-# Theme keys, so that they suit light and dark themes alike.
-COLORS = {"opus": "claude", "sonnet": "suggestion", "haiku": "success", "fable": "merged"}
+_PANELS = {"agents": agents_panel, "skills": skills_panel, "running": running_panel}
+
+
+def draw(screen: Screen, facts: Facts) -> View:
+    view = View(pill(screen, facts))
+    if not screen.is_open:
+        return view
+    if subagent := screen.viewing or facts.teammate:
+        view.bar = read_only(facts, subagent)
+    else:
+        view.bar = bar(screen, facts)
+        view.panel = _PANELS[screen.panel](screen, facts) if screen.panel else None
+    return view
 
 
 def _model(settings: Settings) -> str:
@@ -19,7 +32,7 @@ def _model(settings: Settings) -> str:
 
 
 def pill(screen: Screen, facts: Facts) -> Button:
-    settings = facts.state.policy.settings
+    settings = facts.seat.in_force.settings
     text = f"◈ {_model(settings)}/{settings.effort}{'*' if facts.differs else ''}"
     if settings.paused:
         text += " paused"
@@ -30,15 +43,16 @@ def pill(screen: Screen, facts: Facts) -> Button:
 
 
 def _top(facts: Facts) -> list[Row]:
-    settings = facts.state.policy.settings
-    on = [family for family in FAMILIES if is_on(family, settings)]
+    settings = facts.seat.in_force.settings
+    families = facts.seat.host.families
+    on = [family for family in families if facts.seat.in_force.is_on(family.name)]
     model = _model(settings) + ("" if settings.pin == "off" else " (pinned)")
-    summary = f"{model} · {settings.effort} · {len(on)} of {len(FAMILIES)} models on"
-    title = Cell([Label("◈ Subagents", "claude", bold=True)])
+    summary = f"{model} · {settings.effort} · {len(on)} of {len(families)} models on"
+    title = Cell([Label("◈ Subagents", families[0].color, bold=True)])
     minimize = link("minimize", "minimize ▾", "bar")
     strip = (
-        Label("━", COLORS[family], fill=True) if family in on else Label("┄", dim=True, fill=True)
-        for family in FAMILIES
+        Label("━", family.color, fill=True) if family in on else Label("┄", dim=True, fill=True)
+        for family in families
     )
     return [
         Row([title, Cell([Label(summary, dim=True)], minimize, span=3)]),
@@ -60,13 +74,11 @@ def read_only(facts: Facts, id: str) -> list[Row]:
 
 
 def bar(screen: Screen, facts: Facts) -> list[Row]:
-    settings = facts.state.policy.settings
+    settings = facts.seat.in_force.settings
 
-    def model(family: str) -> Cell:
-        on = is_on(family, settings)
-        return Cell(
-            [dot(on, COLORS[family]), Label(family, dim=not on)], switch(family, on, family)
-        )
+    def model(family: Family) -> Cell:
+        name, on = family.name, facts.seat.in_force.is_on(family.name)
+        return Cell([dot(on, family.color), Label(name, dim=not on)], switch(name, on, name))
 
     def setting(label: str, name: str, value: str) -> Cell:
         return Cell([menu(screen, label, value, named(name).kind.words, [name])])
@@ -82,13 +94,13 @@ def bar(screen: Screen, facts: Facts) -> list[Row]:
         setting("if off", "offAction", settings.off_action),
         setting("live", "applyToRunning", show(settings.apply_to_running)),
     ]
-    sizes = {"agents": facts.agents(), "skills": facts.skills(), "running": facts.state.running}
+    sizes = {"agents": facts.agents(), "skills": facts.skills(), "running": facts.state.running()}
     buttons = [
         Cell([opener(panel, len(listed)) for panel, listed in sizes.items()], span=2),
         Cell([link("apply", "apply to running", "apply")]),
         Cell([], more),
     ]
-    rows = [*_top(facts), Row(list(map(model, FAMILIES))), Row(menus), Row(buttons)]
+    rows = [*_top(facts), Row(list(map(model, facts.seat.host.families))), Row(menus), Row(buttons)]
     if screen.more:
         save, reset = link("save", "save as defaults", "save"), link("reset", "reset", "reset")
         pin = setting("pin", "pin", settings.pin)

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from ...schemas.dates import DAY
 from ...schemas.text import safe, width
 from ...schemas.views import Button, Cell, Item, Label, Panel, Row
-from ..policy.names import IsOff, off_agents
-from ..wording import describe_use
+from ..policy.names import IsOff
 from .parts import dot, link, menu, name_label, switch
 from .screen import MOST_INLINE, PAGE, Facts, Screen
+from .wording import describe_use
 
 UNUSED_AFTER = (14, 28, 56)
 _AROUND_NAME = len("● ") + len(" [ off ]")
@@ -80,13 +80,13 @@ def _panel(
 
 
 def agents_panel(screen: Screen, facts: Facts) -> Panel:
-    is_off = off_agents(facts.state.policy.settings.disabled_agents)
+    is_off = facts.seat.in_force.is_agent_off
     return _panel(screen, "agent", _by_namespace(facts.agents()), is_off, [], {})
 
 
 def skills_panel(screen: Screen, facts: Facts) -> Panel:
-    settings, skills, now = facts.state.policy.settings, facts.skills(), facts.load().now
-    is_off = facts.state.skills.naming.off(settings.disabled_skills)
+    settings, skills, now = facts.seat.in_force.settings, facts.skills(), facts.load().now
+    is_off = facts.seat.skills.naming.off(settings.disabled_skills)
     days = settings.stale_days if screen.unused_after is None else screen.unused_after
     choices = (f"{each}d" for each in sorted({*UNUSED_AFTER, settings.stale_days}))
     stale = sum(not is_off(name) for name in unused(skills, days, now))

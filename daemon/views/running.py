@@ -3,17 +3,18 @@
 from ...schemas.text import compact, pad, shorten, width
 from ...schemas.values import EFFORTS
 from ...schemas.views import Cell, Label, Panel, Row
-from ..wording import describe_gauge, effort_state, tree
 from .parts import menu, name_label
 from .screen import MOST_INLINE, Facts, Screen
+from .wording import describe_gauge, effort_state, tree
 
 MOST_ROWS = 200
 
 
 def running_panel(screen: Screen, facts: Facts) -> Panel:
-    agents = list(tree(facts.state))
+    agents = list(tree(facts.state.running()))
     types = [branch + name_label(agent.binding.type) for branch, agent in agents]
-    models = [shorten(name_label(a.binding.model).removeprefix("claude-"), 24) for _, a in agents]
+    prefix = facts.seat.host.id_prefix
+    models = [shorten(name_label(a.binding.model).removeprefix(prefix), 24) for _, a in agents]
     type_width, model_width = (max(map(width, column), default=0) for column in (types, models))
 
     def note(text: str, color: str | None = None) -> Row:
@@ -36,10 +37,10 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
         rows.append(note(f"and {len(agents) - MOST_ROWS} more; `status` lists them all"))
     if not agents:
         rows.append(note("No subagent is running."))
-    for gauge in facts.state.gauges(facts.load()):
+    for gauge in facts.state.gauges(facts.seat, facts.load()):
         rows.append(
             note(describe_gauge(gauge), "warning" if gauge.warns or gauge.reached else None)
         )
-    if facts.state.policy.settings.paused:
+    if facts.seat.in_force.settings.paused:
         rows.append(note("paused", "warning"))
     return Panel("Running", rows, in_pane=len(agents) > MOST_INLINE)

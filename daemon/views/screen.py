@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...schemas.messages import Load
+from ..policy.seat import Seat
 from ..policy.session import Session
 
 PANELS = ("agents", "skills", "running")
@@ -33,6 +34,7 @@ class Facts(NamedTuple):
     """The costly ones are functions, as a closed bar needs none of them."""
 
     state: Session
+    seat: Seat
     differs: bool
     problems: list[str]
     teammate: str | None

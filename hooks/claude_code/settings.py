@@ -24,14 +24,15 @@ def given(flags: Flags, name: str, folder: str) -> Json:
     return parse_json(value) if value.startswith("{") else read_json(os.path.join(folder, value))
 
 
-def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
+def of_project(folder: str) -> list[tuple[str, str]]:
+    """Its files, each with its source. The later outranks the earlier."""
     checkout = repository.main_checkout(repository.root(folder) or folder)
-    by_source = [
-        ("user", f"{config_dir}/settings.json"),
-        ("project", f"{folder}/.claude/settings.json"),
-        ("local", f"{folder}/.claude/settings.local.json"),
-        ("local", f"{checkout}/.claude/settings.local.json"),
-    ]
+    local = (f"{each}/.claude/settings.local.json" for each in dict.fromkeys((folder, checkout)))
+    return [("project", f"{folder}/.claude/settings.json"), *(("local", path) for path in local)]
+
+
+def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
+    by_source = [("user", f"{config_dir}/settings.json"), *of_project(folder)]
     drop_ins = sorted(entry.path for entry in entries(f"{MANAGED}/managed-settings.d"))
     layers = [
         *(read_json(path) for source, path in by_source if source in sources(flags)),
@@ -39,6 +40,10 @@ def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
         read_json(f"{MANAGED}/managed-settings.json"),
         *(read_json(path) for path in drop_ins if path.endswith(".json")),
     ]
+    return merge(layers)
+
+
+def merge(layers: list[Json]) -> Json:
     merged: Json = {}
     for layer in layers:
         for key, value in layer.items():

@@ -5,7 +5,7 @@ import os
 import pty
 import termios
 
-from subagent_models.client import transcripts
+from subagent_models.hooks.claude_code import transcripts
 
 
 def run_of(name, day):

@@ -24,7 +24,7 @@ def test_status_starts_no_daemon_and_other_commands_do(home):
     assert json.loads(home.cli("status", "--json", status=3))["defaults"]["effort"] == "low"
     assert "subagent-models daemon" in home.cli("status", status=3)
     assert "Usage" in home.cli("agent", "x", status=2)
-    assert "0.1" in home.cli("--version") and "offAction" in home.cli("--help")
+    assert "0.2" in home.cli("--version") and "offAction" in home.cli("--help")
     assert not home.processes()
     assert "Runs on opus at low effort" in home.cli("explain", "--model", "sonnet")
     assert home.processes() == [home.daemon_pid()]
@@ -63,7 +63,7 @@ def test_colour_only_on_a_terminal(home, env, colored):
 
 
 def test_clients_load_nothing_heavy(home):
-    modules = "client.cli", "hooks.relay", "hooks.settings_hook", "hooks.stand_in"
+    modules = "client.cli", "hooks.relay", "hooks.settings_hook", "hooks.claude_code.processes"
     code = "".join(f"import subagent_models.{module};" for module in modules)
     loaded = home.run(
         sys.executable, "-c", f"{code} import sys; print(*sys.modules)"

@@ -10,8 +10,8 @@ import pytest
 import trio
 
 from rig.peer import Peer
-from subagent_models.daemon.hub import Hub
-from subagent_models.daemon.server import Server
+from subagent_models.daemon.server.listener import Listener
+from subagent_models.daemon.state import State
 from subagent_models.daemon.store.database import Store
 
 
@@ -21,7 +21,7 @@ async def daemon(monkeypatch):
     root = Path(tempfile.mkdtemp(prefix="sm-"))
     monkeypatch.setattr(os, "environ", {"HOME": str(root)})
     store = Store(str(root / "state.db"))
-    hub, peers = Hub(store), []
+    state, peers = State(store), []
 
     async def connect(session=None, **joined):
         peers.append(await Peer.open(str(root / "socket"), session, **joined))
@@ -36,10 +36,10 @@ async def daemon(monkeypatch):
         listener.bind(str(root / "socket"))
         listener.listen(1024)
         async with trio.open_nursery() as tasks:
-            tasks.start_soon(Server(hub).serve, listener)
-            tasks.start_soon(hub.run)
-            config = Path(hub.defaults.path)
-            yield SimpleNamespace(hub=hub, connect=connect, jump=jump, root=root, config=config)
+            tasks.start_soon(Listener(state).serve, listener)
+            tasks.start_soon(state.run)
+            config = root / ".config/subagent-models/config.toml"
+            yield SimpleNamespace(state=state, connect=connect, jump=jump, root=root, config=config)
             tasks.cancel_scope.cancel()
     for peer in peers:
         peer.stream.socket.close()

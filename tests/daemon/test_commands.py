@@ -80,7 +80,7 @@ async def test_a_full_disk_is_a_clear_refusal_and_verdicts_go_on(daemon, monkeyp
     monkeypatch.setattr(os, "fsync", full)
     assert "No space left" in await shell.command("effort low", 1)
     assert list(daemon.config.parent.iterdir()) == []
-    daemon.hub.store._db.execute("PRAGMA max_page_count = 1")
+    daemon.state.store._db.execute("PRAGMA max_page_count = 1")
     names = ",".join(f"skill-{number}" for number in range(1000))
     assert "disk is full" in await session.command(f"disabledSkills {names}", 1)
     assert "none" in await session.command("disabledSkills")
@@ -137,12 +137,16 @@ async def test_the_store_is_bounded_in_rows_and_in_time(daemon, monkeypatch):
     await session.command("effort low")
     for number in range(9):
         await session.start(str(number))
-    await daemon.hub.writer.flush()
-    kept = daemon.hub.store
+    await daemon.state.recorder.flush()
+    kept = daemon.state.store
     await kept.prune(time.time())
-    assert len(await kept.log(0, 0, "")) == 5 and len(kept.agents("s", 99)) == 9
+    assert len(await kept.log(0, 0, "")) == 5 and len(kept.reader.agents("s", 99)) == 9
     await kept.prune(time.time() + (store.SESSION_DAYS + 1) * DAY)
-    assert (await kept.log(0, 0, ""), kept.agents("s", 99), kept.session("s")) == ([], [], None)
+    assert (await kept.log(0, 0, ""), kept.reader.agents("s", 99), kept.reader.session("s")) == (
+        [],
+        [],
+        None,
+    )
 
 
 async def test_a_broken_project_file_keeps_its_last_rules_and_says_so(daemon):
@@ -204,4 +208,4 @@ async def test_what_could_not_be_stored_is_stored_later(daemon, monkeypatch):
     assert "spawn" in await session.command("log")
     (total,) = json.loads(await session.command("usage --json"))["totals"]
     assert (total["subagents"], total["requests"], total["tokens"]) == (1, 2, 12)
-    assert daemon.hub.store.names("skill")["tdd"] > 0
+    assert daemon.state.store.reader.names("skill")["tdd"] > 0

@@ -9,7 +9,8 @@ import pytest
 import trio
 import trio.testing
 
-from subagent_models.daemon import conversation, hub, link, server
+from subagent_models.daemon.server import connection, link, listener
+from subagent_models.daemon.sessions import pushes
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.framing import MAX_REQUEST, frame
 from subagent_models.schemas.grammar import OPTIONS, VERBS
@@ -75,7 +76,7 @@ async def test_a_client_that_never_finishes_is_dropped_and_an_idle_session_is_no
         await daemon.connect("s"),
     )
     await torn.stream.send_all(frame(m.Sync())[:-1])
-    await daemon.jump(conversation.PATIENCE_SECONDS + 1)
+    await daemon.jump(connection.PATIENCE_SECONDS + 1)
     assert (await silent.receive(), await torn.receive()) == (None, None)
     assert await idle.ask(m.Sync()) == m.Verdict()
 
@@ -86,12 +87,12 @@ async def test_a_client_that_never_reads_is_dropped_at_the_bound(daemon, monkeyp
     with pytest.raises(trio.BrokenResourceError):
         for _ in range(1000):
             await deaf.send(m.Listing("x" * 50_000))
-    assert await is_served(daemon) and not daemon.hub.sessions.live()
+    assert await is_served(daemon) and not daemon.state.directory.live()
 
 
 async def test_a_flood_of_connections_displaces_only_itself(daemon):
     session = await daemon.connect("s")
-    flood = [await daemon.connect() for _ in range(server.MAX_STRANGERS * 3)]
+    flood = [await daemon.connect() for _ in range(listener.MAX_STRANGERS * 3)]
     assert await flood[0].receive() is None
     assert await is_served(daemon) and await session.ask(m.Sync()) == m.Verdict()
 
@@ -127,9 +128,9 @@ async def test_a_stuck_session_delays_one_command_briefly_and_no_other_session(
     nursery.start_soon(change)
     assert (await lively.receive()).bindings[0].effort == "low"
     nursery.start_soon(lively.listen)
-    await daemon.jump(hub.ACK_SECONDS / 2)
+    await daemon.jump(pushes.ACK_SECONDS / 2)
     assert not replies
-    await daemon.jump(hub.ACK_SECONDS)
+    await daemon.jump(pushes.ACK_SECONDS)
     assert "No answer from session stuck-on;" in replies[0]
     assert "stuck-on" in await shell.command("effort high")  # with the clock standing still
 

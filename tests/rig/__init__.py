@@ -1,6 +1,6 @@
 """The real Claude Code, in a throw-away home, against a loopback stand-in for the API."""
 
-from .api import READ, Api, Cut, Fail, Request, agent, resume, skill, workflow
+from .api import READ, Api, Cut, Fail, Request, Torn, agent, resume, skill, workflow
 from .home import CLAUDE, Home, until
 from .terminal import Terminal
 
@@ -13,6 +13,7 @@ __all__ = [
     "Home",
     "Request",
     "Terminal",
+    "Torn",
     "agent",
     "resume",
     "skill",

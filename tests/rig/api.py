@@ -60,6 +60,13 @@ class Cut:
     stop_reason: str = "max_tokens"
 
 
+@dataclass
+class Torn:
+    """A reply that is overloaded after this text."""
+
+    text: str
+
+
 _ERRORS = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -184,6 +191,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, "application/json", '{"input_tokens": 1}')
         request = Request(body, self.headers)
         reply = self.server.reply_to(request)
+        is_torn = isinstance(reply, Torn)
+        if is_torn:
+            reply = reply.text if body.get("stream") else Fail(529)
         if isinstance(reply, Fail):
             error = {"type": _ERRORS.get(reply.status, "api_error"), "message": reply.message}
             error |= {"details": reply.details} if reply.details else {}
@@ -193,7 +203,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.rules.note(request, message["content"])
         if not body.get("stream"):
             return self._send(200, "application/json", json.dumps(message))
-        events = _events(message)
+        events = list(_events(message))
+        if is_torn:
+            events[-2:] = [("error", {"error": {"type": _ERRORS[529], "message": "Overloaded"}})]
         lines = (f"event: {e}\ndata: {json.dumps({'type': e, **data})}\n\n" for e, data in events)
         self._send(200, "text/event-stream", "".join(lines))
 

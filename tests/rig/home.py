@@ -33,6 +33,7 @@ class Home:
         self.config = self.path / ".config/subagent-models/config.toml"
         self.state = self.path / ".local/state/subagent-models"
         self.executable = str(Path(sys.executable).parent / "subagent-models")
+        self.python, self.tolerates_tracebacks = sys.executable, False
         self.api, self.children, self._plugin = api, [], None
         self.prefix = ()
         self.debugs, self.tolerates_hook_failures = True, False
@@ -147,12 +148,20 @@ class Home:
                     found.append(int(entry.name))
         return found
 
+    def signal(self, pid, number):
+        assert pid in self.processes()
+        os.kill(pid, number)
+
     def daemon_pid(self):
         return self.status()["daemon"]["pid"]
 
     def complaints(self):
         """Hook failures that Claude Code logged, and exceptions that the daemon or a relay did."""
-        logs = [*self.path.glob("debug-*.log"), *self.state.glob("daemon.log")]
+        logs = [
+            *self.path.glob("debug-*.log"),
+            *self.path.glob("relay.log"),
+            *self.state.glob("daemon.log"),
+        ]
         lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
         failed = ("hook failed", "failed to load", "did not load", "refused:", "skipped:")
         # With managed settings, no user's mod hears the calls of the host's own guard.
@@ -160,7 +169,7 @@ class Home:
         ours = [
             line for line in lines if "subagent-models" in line and any(w in line for w in failed)
         ]
-        return [line for line in lines if "Traceback" in line] + (
+        return [line for line in lines if "Traceback" in line and not self.tolerates_tracebacks] + (
             [] if self.tolerates_hook_failures else ours
         )
 

@@ -87,7 +87,10 @@ class Terminal:
         self.wait(lambda: any(self.screen.buffer[y][x].reverse for x, y in self.find(pattern)))
 
     def click(self, pattern, watching=None):
-        """Clicks once, and waits until that control, or else the one watched, has changed."""
+        """Clicks once, and waits until that control, or else the one watched, has changed.
+
+        A click goes to a place. First wait for whatever would move the control, such as a turn.
+        """
 
         def control():
             return [
@@ -98,7 +101,7 @@ class Terminal:
             ((x, y),) = self.wait(lambda: self.find(pattern))
             before = control()
             self.click_at(x, y)
-            assert self._changed.wait_for(lambda: control() != before, 4), (
+            assert self._changed.wait_for(lambda: control() != before, 20), (
                 f"a click on {pattern} did nothing:\n{self.text}"
             )
 

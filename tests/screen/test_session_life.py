@@ -142,3 +142,27 @@ def test_a_reload_costs_a_workflow_none_of_its_waiting_agents(home, api):
     terminal.say("[[main]]")
     api.wait_for("w", 3), api.wait_for("first", 2)
     assert set(api.ran("w") + api.ran("first")) == {"opus/medium"}
+
+
+def test_a_typed_forked_skill_inherits_the_model_that_was_just_chosen(home, api):
+    home.define_skill("dig", "[[w]]", context="fork")
+    terminal = Terminal(home)
+    terminal.say("hello")
+    terminal.see("None finished")
+    terminal.say("/model sonnet")
+    terminal.see("(?i)switch model|set model")
+    if "Set model" not in terminal.text:
+        terminal.press("\r")
+    terminal.see("Set model")
+    terminal.say("/dig")
+    assert api.wait_for("w").family == "sonnet"
+
+
+def test_cd_brings_the_rules_of_the_new_folder(home, api):
+    there = home.write("inner/.claude/subagent-models.toml", "paused = true").parents[1]
+    api.scripts["main"] = [agent("w")]
+    terminal = Terminal(home)
+    terminal.say(f"/cd {there}")
+    terminal.see("◈ opus/medium paused")
+    terminal.say("[[main]]")
+    assert "has paused" in api.wait_for("main", 2).results[0] and not api.of("w")

@@ -1,5 +1,7 @@
 """A full context is summarised on the subagent's binding, and never at the cost of its work."""
 
+import json
+
 import pytest
 
 from rig import READ, Cut, Fail, agent, skill, workflow
@@ -88,3 +90,24 @@ def test_a_history_that_outgrows_its_fallback_is_compacted_for_it(home, api, fil
     too_long = iter([Fail(400, "prompt is too long"), None])
     fill(first=limited, size=250_000, hosts=Fail(429), ours=lambda _: next(too_long) or WHOLE)
     assert api.ran("after") == ["haiku/None"] and "after finished" in api.of("main")[-1].text
+
+
+@pytest.mark.parametrize("path", ["call", "workflow"])
+def test_the_instructions_of_skills_outlast_our_summary(home, api, fill, path):
+    home.define_skill("called", "OBEY THE CALLED")
+    home.define_skill("preloaded", "OBEY THE PRELOADED")
+    home.define_agent("keen", skills="[preloaded]")
+    starts = {
+        "call": agent("w", "keen"),
+        "workflow": workflow("await agent('[[w]]', {agentType: 'keen'})"),
+    }
+    (summary,) = fill(start=starts[path], first=home.then(skill("called"), "effort low"))
+    assert is_ours(summary)
+    assert "OBEY THE CALLED" in (after := api.of("after")[0].text) and "THE PRELOADED" in after
+
+
+def test_the_users_own_hook_before_a_compaction_runs(home, api, fill):
+    hooks = {"PreCompact": [{"hooks": [{"type": "command", "command": "touch saved"}]}]}
+    home.write(".claude/settings.json", json.dumps({"hooks": hooks}))
+    fill(first=home.then(READ, "effort low"))
+    assert (home.project / "saved").exists() and api.ran("after") == ["opus/low"]

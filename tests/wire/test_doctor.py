@@ -235,3 +235,22 @@ def test_doctor_runs_nothing_of_a_cloned_repositorys(home):
     home.write(".claude/settings.json", json.dumps({"env": {"CLAUDE_CODE_PLUGIN_DIRS": plugin}}))
     home.cli("doctor")
     assert not (home.project / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("native", "ours"),
+    [
+        ({"disableAllHooks": True}, "effort medium"),
+        ({"availableModels": ["opus", "fable"]}, "pin haiku"),
+        ({"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-fable-5-2"}}, "effort medium"),
+        ({"modelOverrides": {"claude-opus-5-6": "claude-fable-5-2"}}, "effort medium"),
+        ({"modelSettings": {"claude-opus-5-6": {"maxEffortLevel": "low"}}}, "effort medium"),
+    ],
+)
+def test_doctor_fails_in_a_subfolder_on_what_the_repositorys_root_says(home, native, ours):
+    home.set("install", ours)
+    home.run("git", "init")
+    below = home.write("deep/file", "").parent
+    home.cli("doctor", cwd=below)
+    home.write(".claude/settings.local.json", json.dumps(native))
+    assert "fix:" in home.cli("doctor", cwd=below, status=1)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from rig import READ, Cut, Fail, agent, resume, skill, workflow
+from rig import READ, Cut, Fail, Torn, agent, resume, skill, workflow
 
 STARTS = {
     "foreground": agent("w", "brief"),
@@ -22,7 +22,7 @@ ENDINGS = {
     "out of turns": [READ] * 9,
     "malformed calls": [Cut("<invoke", "tool_use")],
 }
-_INCIDENTAL = re.compile(r"\b(wf_|toolu_|w(?=\w*\d))[\w-]+|[0-9a-f-]{8,}|\d+")
+_INCIDENTAL = re.compile(r"(wf_|toolu_)[\w-]+|\bw[a-z0-9]{8}\b|[0-9a-f-]{8,}|\d+")
 
 
 def heard(api):
@@ -94,3 +94,20 @@ def test_a_change_costs_no_retry_of_a_malformed_call(home, api, malformed, times
         return len(api.of("w")), heard(api)
 
     assert outcome(mod=True) == outcome(mod=False)
+
+
+@pytest.mark.parametrize("ending", ["finished", "silent", "out of turns"])
+@pytest.mark.parametrize("failure", [Fail(429), Torn("Half a")], ids=["429", "torn"])
+@pytest.mark.parametrize("path", STARTS)
+def test_going_on_after_our_model_failed_leaves_the_report_alone(home, api, path, failure, ending):
+    def unless_on_opus(reply):
+        return lambda request: failure if request.family == "opus" else reply
+
+    home.define_agent("brief", maxTurns=4)
+    home.define_skill("dig", "[[w]]", context="fork", agent="brief")
+    w = [["THE FINDING", READ], *map(unless_on_opus, ENDINGS[ending])]
+    home.play("--model", "fable", main=[STARTS[path]], w=w)
+    assert list(dict.fromkeys(request.family for request in api.of("w"))) == ["opus", "haiku"]
+    with_us = heard(api)
+    home.play("--model", "fable", mod=False)
+    assert with_us == heard(api)

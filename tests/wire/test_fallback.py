@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import READ, Fail, agent, resume, skill, workflow
+from rig import READ, Fail, Torn, agent, resume, skill, workflow
 
 PLAN_LIMIT = {
     "anthropic-ratelimit-unified-status": "rejected",
@@ -182,3 +182,19 @@ def test_the_hosts_own_fallback_may_be_a_model_that_is_off_by_default(home, api,
     env, w = {"CLAUDE_CODE_MAX_RETRIES": "3"}, [READ, failing_on("opus", Fail(529))]
     home.play("--fallback-model", "sonnet", env=env, main=[agent("w")], w=w)
     assert families(api, "w")[-1] == ends_on
+
+
+@pytest.mark.parametrize(("tears", "ends_on"), [(1, "opus"), (9, "haiku")])
+def test_a_reply_that_keeps_breaking_off_goes_on_with_another_model(home, api, tears, ends_on):
+    home.set("fallback haiku")
+    left = [Torn("Half a")] * tears
+    w = [READ, *[lambda request: left.pop() if left and request.family == "opus" else None] * 9]
+    home.play(env={"CLAUDE_CODE_MAX_RETRIES": "3"}, main=[agent("w")], w=w)
+    assert families(api, "w")[-1] == ends_on and finished(api, "w")
+
+
+@pytest.mark.parametrize("failure", [Fail(429), Torn("Half a")])
+def test_a_history_only_grows_through_a_fallback_and_a_resume(home, api, failure):
+    home.set("fallback haiku")
+    home.play(main=[agent("w"), resume("again")], w=[READ, failing_on("opus", failure, READ)])
+    assert api.ran("again") == ["haiku/medium"] and "no content" not in api.of("again")[0].text

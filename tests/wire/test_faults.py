@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import READ, agent, skill, until
+from rig import READ, agent, skill, until, workflow
 
 
 def relay_of(home):
@@ -131,3 +131,20 @@ def test_a_projects_own_python_files_are_never_imported(home, api):
     home.write("msgspec.py", "raise SystemExit(1)")
     home.play(env={"PYTHONPATH": str(home.project)}, main=[agent("w", model="fable")])
     assert api.ran("w") == ["opus/medium"]
+
+
+def test_a_workflow_waits_on_while_its_relay_is_killed(home, api):
+    home.set("maxRunning 1")
+    seen = []
+
+    def kill_relay(_):
+        until(lambda: home.processes("cat\0"))
+        os.kill(old := relay_of(home), signal.SIGKILL)
+        until(lambda: home.processes("hooks.relay") not in ([], [old]))
+        until(lambda: home.status()["sessions"][0]["responding"])
+        home.set("effort low")  # acknowledged after the waiting spawn was asked again
+        seen.append(len(api.of("w")))
+
+    flow = workflow("await Promise.all(['first', 'w'].map(tag => agent(`[[${tag}]]`)))")
+    home.play(main=[flow], first=[kill_relay])
+    assert seen == [0] and len(api.of("w")) == 1

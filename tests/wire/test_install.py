@@ -102,3 +102,13 @@ def test_every_account_is_covered_or_named(home, api):
     assert not any((home.path / ".claude-notes").iterdir())
     home.set("uninstall")
     assert [settings(home, folder=folder) for folder in (usual, work, profile)] == [{}] * 3
+
+
+def test_a_purge_under_an_open_session_stays_done(home, api):
+    said = []
+    home.set("install", "effort low")
+    main = [lambda _: said.append(home.set("uninstall --purge")) or agent("w", model="fable")]
+    home.play(mod=False, main=main)
+    assert "1 open session will keep the last settings" in said[0]
+    assert api.ran("w") == ["opus/low"]
+    assert not home.state.exists() and not home.config.parent.exists() and not home.processes()

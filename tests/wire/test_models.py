@@ -164,3 +164,18 @@ def test_any_id_of_a_gateways_can_be_set(home, api, id):
         script = {name: [lambda request: Fail(429) if request.family == "opus" else None]}
         home.play("--model", "fable", main=[agent(name)], **script)
         assert api.of(name)[-1].model == id, name
+
+
+def test_being_over_budget_raises_none_that_inherits(home, api):
+    home.set("dailyTokens 1", "overBudget opus")
+    home.play("--model", "haiku", main=[agent("w"), agent("w")])
+    assert api.ran("w") == ["haiku/medium"] * 2
+
+
+@pytest.mark.parametrize("model", ["claude-opus-4-6", "claude-haiku-4-5", "claude-opus-4-5"])
+def test_explain_names_the_effort_that_is_sent(home, api, model):
+    home.set("effort xhigh")
+    home.play("--model", model, main=[agent("w")])
+    assert f"at {api.of('w')[0].effort or 'no set'} effort" in home.cli(
+        "explain", "--parent", model
+    )

@@ -8,7 +8,7 @@ import pytest
 from rig import agent, until, workflow
 from rig.managed import lay_over_etc
 from rig.routes import debug_log, explain, told
-from subagent_models.hooks.claude_code import host
+from subagent_models.hooks.claude_code import processes as host
 
 
 def test_full_ids_count_by_family_and_allowed_ones_are_untouched(home, api):

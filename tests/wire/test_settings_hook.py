@@ -95,7 +95,14 @@ def test_the_log_and_doctor_agree_with_the_wire(home, api, env, ran, entry, stat
     home.cli("doctor", env=env, status=status)
 
 
-def test_a_full_id_is_logged_as_the_alias_that_went_in_its_place(home, api):
+def test_a_full_id_is_logged_as_the_model_that_went_in_its_place(home, api):
     home.set("install --settings-hooks", "pin claude-opus-4-6")
     home.play(mod=False, main=[agent("w")])
-    assert api.of("w")[0].model != "claude-opus-4-6" and logged(home) == [("opus", "medium")]
+    (sent,) = api.of("w")
+    assert sent.model != "claude-opus-4-6" and logged(home) == [(sent.model, "medium")]
+
+
+def test_a_pin_that_the_hook_cannot_set_is_logged_as_the_refusal_that_it_is(home, api):
+    home.set("install --settings-hooks", "pin gateway-x")
+    home.play(mod=False, main=[agent("w")])
+    assert not api.of("w") and (len(home.log("spawn")), len(home.log("deny"))) == (0, 1)

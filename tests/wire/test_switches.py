@@ -172,7 +172,7 @@ def test_only_skills_are_listed_and_switched(home, api):
     home.define_skill("manual", "BY HAND", root="kit", **{"disable-model-invocation": "true"})
     home.write("kit/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
     home.write(
-        "kit/hooks/mod.ts",
+        "kit/hooks/claude_code/mod.ts",
         """export const register = on => {
           on('session.start', async ($, e, next) => {
             await $.command.register({ name: 'hello', description: 'greets' })
@@ -187,6 +187,8 @@ def test_only_skills_are_listed_and_switched(home, api):
     home.set("skill * off")
     assert "HELLO THERE" in home.claude("/hello", *flags)
     assert "turned off" not in home.claude("/context", *flags)
+    home.claude("/team-onboarding", *flags)  # one of the host's commands that prompts the model
+    assert "has turned off the skill" not in api.requests[-1].text
     assert "turned off" in home.claude("/kit:manual", *flags)
 
 

@@ -1,0 +1,5 @@
+"""The `subagent-models` command."""
+
+from .main import main
+
+__all__ = ["main"]

@@ -1,0 +1,87 @@
+"""The commands that run in the shell's own process. Each loads only what it needs."""
+
+import os
+
+import msgspec
+
+from ...hooks import registry
+from ...machine import paths
+from ...schemas.errors import NO_DAEMON
+from ...schemas.grammar import Invocation
+from ...schemas.hosts import HOSTS, MAIN
+from ...schemas.text import Page, count, safe
+from ...schemas.wire import Seed
+from ..connection import stop_daemon
+from .output import show, wants_color
+
+
+def run_locally(invocation: Invocation) -> int:
+    match invocation.verb.name:
+        case "daemon":
+            from ...daemon.main import run_daemon
+
+            return run_daemon()
+        case "status":
+            return _status_without_daemon("json" in invocation.options)
+        case "stop":
+            print("Stopped." if stop_daemon() else "No daemon is running.")
+        case "plugin-dir":
+            print(registry.plugin(MAIN).write_plugin())
+        case "install" | "uninstall":
+            from ..setup.install import Installer
+
+            installer = Installer(invocation, Page(wants_color()))
+            return (
+                installer.install() if invocation.verb.name == "install" else installer.uninstall()
+            )
+        case "doctor":
+            from ..setup.doctor import doctor
+
+            return doctor(invocation, Page(wants_color()))
+        case "backfill":
+            return _backfill(invocation)
+        case "completion":
+            from .completion import script
+
+            print(script(invocation.arguments[0]))
+        case _:
+            from ...schemas.help import help_text
+
+            print(help_text())
+    return 0
+
+
+def _backfill(invocation: Invocation) -> int:
+    from ...schemas.dates import iso
+
+    dates: dict[str, float] = {}
+    for host in HOSTS.values():
+        for name, used in registry.backfill(host).skill_dates(invocation.options).items():
+            dates[name] = max(used, dates.get(name, 0))
+    if (out := invocation.option("out")) is None:
+        return show(Seed(dates), invocation)
+    data = msgspec.json.format(msgspec.json.encode({k: iso(v) for k, v in dates.items()})) + b"\n"
+    with open(os.path.expanduser(out), "wb") as file:
+        file.write(data)
+    print(safe(f"Wrote {count(len(dates), 'date')} to {out}."))
+    return 0
+
+
+def _status_without_daemon(as_json: bool) -> int:
+    from ...machine import settings_files
+    from ...schemas.settings import BUILT_IN
+
+    _, values, problems, *_ = settings_files.read(paths.config_file())
+    if as_json:
+        status = {"daemon": None, "defaults": BUILT_IN | values, "problems": problems}
+        print(msgspec.json.encode({**status, "sessions": []}).decode())
+        return NO_DAEMON
+    page = Page(wants_color())
+    page.line("No daemon is running.", "bold")
+    page.line(f"  Any other command or a session starts one, as does `{paths.NAME} daemon`.")
+    for problem in problems:
+        page.line(f"  {problem}", "red")
+    page.line(f"Defaults, from {paths.config_file()}", "bold")
+    page.values(BUILT_IN | values)
+    print(page)
+    return NO_DAEMON

@@ -1,0 +1,33 @@
+"""What subagents have spent: today's total for the budget, and daily totals for `usage`."""
+
+from ...schemas.dates import Zone, day_of
+from ..policy.effects import Spent
+from ..policy.spend import Spend
+from ..store.database import add_up
+from ..store.reader import Reader
+from .recorder import Recorder
+
+
+class Usage:
+    def __init__(self, reader: Reader, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._spend = Spend(reader.spend())
+
+    def tokens_on_day_of(self, moment: float, zone: Zone) -> int:
+        return self._spend.on_day_of(moment, zone)
+
+    def count(self, spent: Spent, project: str, moment: float, zone: Zone) -> None:
+        tokens, move = spent.tokens, spent.price_move
+        amounts = [spent.is_first, spent.requests, tokens.input, tokens.output, tokens.cache_read]
+        amounts = [*amounts, tokens.cache_write, spent.cost, move < 0, move > 0]
+        key = day_of(moment, zone), project, spent.type, spent.model
+        add_up(self._recorder.batch.usage, key, amounts)
+        self._add(moment, tokens.counted)
+
+    def raise_to(self, tokens: int, moment: float, zone: Zone) -> None:
+        """A session remembers a day's total that the store has lost."""
+        self._add(moment, tokens - self.tokens_on_day_of(moment, zone))
+
+    def _add(self, moment: float, tokens: int) -> None:
+        if tokens > 0:
+            add_up(self._recorder.batch.spend, (self._spend.add(moment, tokens),), [tokens])

@@ -1,0 +1,1 @@
+"""Sockets: listening, and the life of one connection."""

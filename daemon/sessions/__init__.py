@@ -1,0 +1,1 @@
+"""Who is joined, under which settings, and keeping them in step."""

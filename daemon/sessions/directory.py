@@ -1,0 +1,65 @@
+"""Which sessions are in memory, and their own values. One stays until it is over and stored."""
+
+from ...schemas.errors import Refusal
+from ...schemas.values import Values
+from ..history.recorder import Recorder
+from ..store.database import Store
+from ..store.sessions import load_session
+from ..store.shapes import SessionRow
+from .process import OpenSession, Process
+
+
+class Directory:
+    def __init__(self, store: Store, recorder: Recorder) -> None:
+        self._store, self._recorder = store, recorder
+        self._open: dict[str, OpenSession] = {}
+
+    def live(self) -> list[OpenSession]:
+        return [session for session in self._open.values() if session.is_live]
+
+    def processes(self) -> list[Process]:
+        return [process for session in self._open.values() for process in session.processes]
+
+    @property
+    def slots(self) -> int:
+        return sum(session.state.slots for session in self._open.values())
+
+    def open(
+        self, id: str, cwd: str, previous: str | None = None, own: dict[str, object] | None = None
+    ) -> OpenSession:
+        if id not in self._open:
+            stored = load_session(self._store.reader, id, previous, own)
+            session = self._open[id] = OpenSession(id, stored.cwd or cwd, stored.own, stored.state)
+            self.note(session)
+        return self._open[id]
+
+    def find(self, prefix: str) -> OpenSession:
+        """By a unique prefix: among live sessions first, then among those that ended."""
+        prefix = prefix.strip().lower()
+        live = [session.id for session in self.live()]
+        ids = [id for id in live if id.lower().startswith(prefix)]
+        ids = ids or self._store.reader.session_ids(prefix)
+        if prefix in ids or len(ids) == 1:
+            return self.open(prefix if prefix in ids else ids[0], "/")
+        if ids:
+            raise Refusal(f"{prefix!r} matches several sessions: {', '.join(ids[:5])}.")
+        raise Refusal(f"No session starts with {prefix!r}. Live: {', '.join(live[:10]) or 'none'}.")
+
+    def note(self, session: OpenSession) -> None:
+        """Has it stored soon, which also keeps it from expiring."""
+        self._recorder.stir()
+        if session.own or session.state.spawned:
+            self._recorder.batch.sessions[session.id] = _row(session, session.own)
+
+    async def set_own(self, session: OpenSession, own: Values) -> None:
+        await self._store.save_own_values(_row(session, own))
+        # One that had ended may have been let go, or loaded afresh, in the meantime.
+        session.own = self._open.get(session.id, session).own = own
+
+    def forget_ended(self) -> None:
+        is_unstored = self._recorder.is_unstored
+        self._open = {id: s for id, s in self._open.items() if s.processes or is_unstored(id)}
+
+
+def _row(session: OpenSession, own: Values) -> SessionRow:
+    return SessionRow(session.id, session.cwd, dict(own), session.state.spawned)

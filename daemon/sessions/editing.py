@@ -1,0 +1,45 @@
+"""Setting values in a TOML file, with its comments, spelling and line ends kept."""
+
+from typing import Any
+
+import tomlkit
+from tomlkit.container import OutOfOrderTableProxy
+
+from ...schemas import config
+from ...schemas.errors import Refusal
+from ...schemas.values import Value, Values
+
+_HEADER = "# Defaults for subagent-models. `subagent-models --help` lists the settings.\n"
+
+
+def edited(data: bytes, changes: Values) -> bytes:
+    text = config.decode(data) or _HEADER
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    for name, value in changes.items():
+        _put(document, config.spelling_in(list(document), name), value)
+    written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
+    if config.parse(written) != (config.parse(data)[0] | changes, []):
+        raise Refusal("That cannot be written into the file as it is laid out. Edit it by hand.")
+    return written
+
+
+def _put(table: Any, key: str, value: Value) -> None:
+    """Edits lists and tables in place, as replacing one would drop the comments inside it."""
+    old: Any = table.get(key)
+    if isinstance(old, OutOfOrderTableProxy):  # its keys stand apart, and tomlkit cannot edit it
+        del table[key]
+        table[key] = value
+    elif isinstance(value, dict) and hasattr(old, "keys"):
+        for stale in [name for name in old if name not in value]:
+            del old[stale]
+        old.update({name: rule for name, rule in value.items() if old.get(name) != rule})
+    elif isinstance(value, list) and hasattr(old, "multiline") and "#" in old.as_string():
+        for stale in [item for item in old if item not in value]:
+            old.remove(stale)
+        for index, item in enumerate(value):
+            if item in old[index + 1 :]:
+                old.remove(item)
+            if old[index : index + 1] != [item]:
+                old.insert(index, item)
+    else:
+        table[key] = value

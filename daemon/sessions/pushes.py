@@ -1,0 +1,125 @@
+"""Keeps every process and screen in step, and waits for each to say that it is."""
+
+import trio
+
+from ...schemas.messages import Update
+from ...schemas.records import Binding, Entry
+from ...schemas.settings import BUILT_IN
+from ...schemas.views import View
+from ..history.names import Names
+from ..history.recorder import Recorder
+from ..policy.layers import InForce
+from ..server.link import Link
+from ..views.bar import draw
+from ..views.screen import Facts
+from ..views.wording import config_rows, describe_gauge
+from .directory import Directory
+from .load import Meter
+from .process import OpenSession, Process
+
+ACK_SECONDS = 0.5
+
+
+class Pushes:
+    def __init__(
+        self, directory: Directory, meter: Meter, names: Names, recorder: Recorder
+    ) -> None:
+        self._directory, self._meter = directory, meter
+        self._names, self._recorder = names, recorder
+        self._waiting: set[Process] = set()
+
+    def publish(self, processes: list[Process], toast: str = "", by: Link | None = None) -> int:
+        """Pushes the settings now in force, and counts the subagents whose effort they change."""
+        stacked: dict[object, InForce] = {}
+        retuned = 0
+        for process in processes:
+            sources = process.seat.host.name, *(id(each) if each else 0 for each in process.sources)
+            stacked[sources] = stacked.get(sources) or process.stacked()
+            bindings = process.session.state.follow(process.seat, stacked[sources])
+            retuned += len(bindings)
+            self._push(process, bindings, "" if process.link is by else toast)
+        self._recorder.stir()
+        return retuned
+
+    def greet(self, process: Process) -> None:
+        """Tells one that has just joined everything."""
+        state = process.session.state
+        state.follow(process.seat, process.stacked())
+        process.view = None
+        self._push(process, state.bindings(process.seat))
+
+    def _push(self, process: Process, bindings: list[Binding], toast: str = "") -> None:
+        if process.link is None:
+            return
+        update = process.seat.update()
+        update.own, update.spawned = process.session.own, process.session.state.spawned
+        update.bindings, update.teammate = bindings, process.joined.teammate
+        update.load = self._meter.read(process, count_running=False)
+        if process.joined.draws:
+            update.config_rows, update.toast = config_rows(process.config.values), toast or None
+            update.view = self._new_view(process)
+        process.link.push(update)
+
+    def push_bindings(self, session: OpenSession) -> None:
+        for process in session.processes:
+            if process.link:
+                bindings = session.state.bindings(process.seat)
+                process.link.push(Update(bindings=bindings, view=self._new_view(process)))
+
+    async def acknowledged(self, by: Link) -> list[OpenSession]:
+        """Waits briefly for every push to be applied, and returns the sessions that are late.
+
+        The caller's own link gets its reply after the push, so there is no need to wait for it.
+        """
+        asked = [p for p in self._directory.processes() if not p.joined.one_shot]
+        links = [(p.session, p.link) for p in asked if p.link and p.link is not by]
+        with trio.move_on_after(ACK_SECONDS) as waited:
+            for _, link in links:
+                await link.caught_up()
+        late = [s for s, link in links if link.is_late(waited.cancelled_caught)]
+        return list(dict.fromkeys([*late, *(p.session for p in asked if p.link is None)]))
+
+    def await_slot(self, process: Process) -> None:
+        self._waiting.add(process)
+
+    def slot_freed(self) -> None:
+        while self._waiting:
+            if link := self._waiting.pop().link:
+                link.send(Update())
+
+    def warn_of_budgets(self, process: Process, *, logs: bool) -> None:
+        """Tells its user once at 80% of a budget, and once when it is spent."""
+        if not (process.link and process.seat.in_force.limits):
+            return
+        load = self._meter.read(process, count_running=False)
+        gauges = [each for each in process.session.state.gauges(process.seat, load) if each.warns]
+        for gauge in gauges:
+            if process.warned.get(gauge.limit.name) != gauge.reached:
+                process.link.send(Update(toast=describe_gauge(gauge), load=load))
+                if logs:
+                    entry = Entry("warning", text=describe_gauge(gauge))
+                    self._recorder.log(entry, process.session.id)
+        process.warned = {gauge.limit.name: gauge.reached for gauge in gauges}
+
+    def _new_view(self, process: Process) -> View | None:
+        """What it should draw, if that is not what it is drawing."""
+        if not process.joined.draws:
+            return None
+        session, seat, defaults = process.session, process.seat, BUILT_IN | process.config.values
+        facts = Facts(
+            session.state,
+            seat,
+            differs=any(defaults[name] != value for name, value in session.own.items()),
+            problems=process.config.problems + process.problems,
+            teammate=process.joined.teammate,
+            agents=lambda: self._names.agent_types(seat),
+            skills=lambda: self._names.skills(seat),
+            load=lambda: self._meter.read(process),
+        )
+        view, before = draw(process.screen, facts), process.view
+        process.view = view
+        return None if view == before else view
+
+    def redraw(self, process: Process) -> None:
+        if process.link and (view := self._new_view(process)):
+            process.link.send(Update(view=view))

@@ -1,0 +1,117 @@
+"""The daemon's parts, each the owner of its own facts, and the chores that keep them current."""
+
+import time
+from collections.abc import Awaitable, Callable
+
+import structlog
+import trio
+
+from ..schemas.settings import BUILT_IN
+from ..schemas.values import Values
+from .history.names import Names
+from .history.recorder import Recorder
+from .history.spools import Spools
+from .history.usage import Usage
+from .sessions.attendance import Attendance
+from .sessions.directory import Directory
+from .sessions.load import Meter
+from .sessions.pushes import Pushes
+from .sessions.roll_call import RollCall
+from .sessions.settings_file import SettingsFile, SettingsFiles
+from .sessions.traffic import Traffic
+from .store.database import Store
+from .views.wording import PROJECT_CHANGED, describe_changes
+
+WRITE_DELAY_SECONDS = 0.1
+POLL_SECONDS = 1.0
+PRUNE_SECONDS = 3600
+
+_log = structlog.get_logger()
+
+
+async def keep_doing(chore: Callable[[], Awaitable[None]], pause: float) -> None:
+    """A chore that fails is tried again, and takes nothing else with it."""
+    while True:
+        try:
+            await chore()
+        except Exception:
+            _log.exception("chore failed", chore=chore.__name__)
+            await trio.sleep(POLL_SECONDS)
+        await trio.sleep(pause)
+
+
+class State:
+    def __init__(self, store: Store) -> None:
+        reader = store.reader
+        self.store, self.started = store, time.time()
+        self.changing = trio.Lock()
+        self.recorder = recorder = Recorder(store)
+        self.names, usage = Names(store, recorder), Usage(reader, recorder)
+        self.files = SettingsFiles(self._on_edit)
+        self.directory = directory = Directory(store, recorder)
+        self.roll_call = RollCall()
+        self.meter = meter = Meter(directory, usage, self.roll_call)
+        self.pushes = pushes = Pushes(directory, meter, self.names, recorder)
+        spools = Spools(reader, recorder)
+        self.traffic = Traffic(directory, meter, pushes, recorder, usage, self.names, spools)
+        self.attendance = Attendance(
+            directory,
+            self.files,
+            meter,
+            pushes,
+            self.traffic,
+            usage,
+            recorder,
+            self.roll_call,
+            reader,
+        )
+        self.traffic.catch_up_on_all()  # before any verdict leans on the totals
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(keep_doing, self._show_and_store, 0)
+            nursery.start_soon(keep_doing, self._prune, PRUNE_SECONDS)
+            nursery.start_soon(keep_doing, self.traffic.tidy_spools, POLL_SECONDS)
+            nursery.start_soon(keep_doing, self._expire_slots, POLL_SECONDS)
+            nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS / 2)
+
+    async def _show_and_store(self) -> None:
+        await self.recorder.wait_until_stirred(WRITE_DELAY_SECONDS)
+        await self.recorder.flush()
+        self.directory.forget_ended()
+        self.recorder.announce()
+        for process in self.directory.processes():
+            self.pushes.warn_of_budgets(process, logs=False)
+            if process.screen.is_open:
+                self.pushes.redraw(process)
+
+    async def _prune(self) -> None:
+        for session in self.directory.live():  # a live session never expires
+            self.directory.note(session)
+        self.recorder.prune_soon()
+
+    async def _expire_slots(self) -> None:
+        self.attendance.release_departed()
+        for session in self.directory.live():
+            session.state.expire(time.time())
+            self.traffic.carry_out(session)
+        if self.recorder.problem:
+            self.recorder.stir()
+
+    async def look_at_files(self) -> None:
+        for file in self.files.configs():
+            await file.refresh()
+        for process in self.directory.processes():
+            if process.session.state.slots or process.problems:  # others look at their next spawn
+                await self.attendance.look_at_project(process)
+
+    def _on_edit(self, file: SettingsFile, before: Values) -> None:
+        followers = [p for p in self.directory.processes() if file in (p.config, p.project)]
+        toast = PROJECT_CHANGED
+        if not file.is_project:
+            for problem in file.problems:
+                _log.error("config is broken; the last good settings stay", problem=problem)
+            if changes := describe_changes(BUILT_IN | before, BUILT_IN | file.values):
+                self.recorder.log_change(changes, "config.toml", None)
+            toast = next(iter(file.problems), changes and f"{changes} (from config.toml)")
+        self.pushes.publish(followers, toast)

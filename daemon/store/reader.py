@@ -1,0 +1,78 @@
+"""The short reads, for the daemon and for a relay that is cut off. One that fails raises."""
+
+import sqlite3
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from ...schemas.errors import Refusal
+from ...schemas.records import Agent
+from . import files, shapes
+from .shapes import SessionRow
+
+T = TypeVar("T")
+
+
+class Unreadable(Refusal):
+    pass
+
+
+class Reader:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._db: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def _read(self, take: Callable[..., T], sql: str, *parameters: object) -> list[T]:
+        try:
+            if self._db is None:
+                self._db = files.connect(self._path, writes=False)
+                self._db.execute("PRAGMA cache_size = -256")
+            return [take(*row) for row in self._db.execute(sql, parameters)]
+        except (sqlite3.Error, ValueError) as error:
+            self.close()
+            raise Unreadable(f"Could not read {self._path}: {error}.") from None
+
+    def note(self, key: str, type: type[T]) -> T | None:
+        def take(value: str) -> T:
+            return msgspec.json.decode(value, type=type)
+
+        return next(iter(self._read(take, "SELECT value FROM notes WHERE key = ?", key)), None)
+
+    def session(self, id: str) -> SessionRow | None:
+        def take(cwd: str, own: str, spawned: int) -> SessionRow:
+            return SessionRow(id, cwd, msgspec.json.decode(own, type=dict[str, object]), spawned)
+
+        sql = "SELECT cwd, own, spawned FROM sessions WHERE id = ?"
+        return next(iter(self._read(take, sql, id)), None)
+
+    def session_ids(self, prefix: str) -> list[str]:
+        sql = "SELECT id FROM sessions WHERE substr(id, 1, ?) = ? LIMIT 5"
+        return self._read(str, sql, len(prefix), prefix)
+
+    def agents(self, session: str, most: int) -> list[Agent]:
+        """Oldest first."""
+
+        def take(data: bytes) -> Agent:
+            return shapes.decode(data, shapes.Agent, Agent)
+
+        sql = "SELECT data FROM agents WHERE session = ? ORDER BY rowid DESC LIMIT ?"
+        return self._read(take, sql, session, most)[::-1]
+
+    def names(self, kind: str) -> dict[str, float]:
+        return dict(self._read(_pair, "SELECT name, used FROM names WHERE kind = ?", kind))
+
+    def spend(self) -> dict[int, int]:
+        return dict(self._read(_pair, "SELECT quarter, tokens FROM spend"))
+
+    def spool_marks(self) -> dict[str, int]:
+        return self.note("spools", dict[str, int]) or {}
+
+
+def _pair(key: Any, value: Any) -> tuple[Any, Any]:
+    return key, value

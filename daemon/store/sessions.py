@@ -1,0 +1,25 @@
+"""The one way from the store to a session, for the daemon and for a relay that is cut off."""
+
+from typing import NamedTuple
+
+from ...schemas.settings import still_valid
+from ...schemas.values import Values
+from ..policy.session import MAX_FINISHED, Session
+from .reader import Reader
+
+
+class StoredSession(NamedTuple):
+    cwd: str | None
+    own: Values
+    state: Session
+
+
+def load_session(
+    reader: Reader, id: str, previous: str | None, remembered: dict[str, object] | None
+) -> StoredSession:
+    """One that is not stored takes the values of the one it came from, or those remembered."""
+    if row := reader.session(id):
+        state = Session(reader.agents(id, MAX_FINISHED), row.spawned)
+        return StoredSession(row.cwd, still_valid(row.own), state)
+    source = reader.session(previous) if previous and remembered is None else None
+    return StoredSession(None, still_valid(source.own if source else remembered or {}), Session())

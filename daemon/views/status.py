@@ -1,0 +1,159 @@
+"""`status`, as text and as JSON, and the values in force."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from ...schemas.dates import age
+from ...schemas.messages import Load
+from ...schemas.records import Agent
+from ...schemas.settings import BUILT_IN
+from ...schemas.text import Page, compact
+from ...schemas.values import Values, show
+from ..policy.layers import InForce
+from ..policy.limits import Gauge
+from ..policy.models import AS_ASKED
+from .wording import describe_gauge, effort_state
+
+_ALWAYS_SHOWN = list(BUILT_IN)[: list(BUILT_IN).index("pin")]
+
+
+class SessionStatus(NamedTuple):
+    id: str
+    cwd: str
+    in_force: InForce
+    own: Values
+    problems: list[str]
+    gauges: list[Gauge]
+    unserved: list[str]
+    is_responding: bool
+    agents: list[tuple[str, Agent]]
+
+
+class Status(NamedTuple):
+    pid: int
+    version: str
+    started: float
+    is_managed: bool
+    problems: list[str]
+    load: Load
+    defaults: Values
+    sessions: list[SessionStatus]
+
+    @property
+    def cooling(self) -> list[str]:
+        return [model for model, each in self.load.cooling.items() if each.until > self.load.now]
+
+
+def session_values(page: Page, id: str, in_force: InForce, own: Values, defaults: Values) -> None:
+    notes = {name: f"* this session (default {show((BUILT_IN | defaults)[name])})" for name in own}
+    notes |= {name: "! project" for name, layer in in_force.layers.items() if layer == "project"}
+    page.line(f"Session {id[:8]}", "bold")
+    page.values(in_force.values, notes)
+
+
+def as_json(status: Status) -> str:
+    sessions = [
+        {
+            "id": session.id,
+            "cwd": session.cwd,
+            "values": session.in_force.values,
+            "own": session.own,
+            "problems": session.problems,
+            "limits": [
+                {"name": limit.name, "used": used, "limit": most}
+                for limit, used, most in session.gauges
+            ],
+            "unserved": session.unserved,
+            "responding": session.is_responding,
+            "agents": [_agent_json(agent) for _, agent in session.agents],
+        }
+        for session in status.sessions
+    ]
+    daemon = {
+        "pid": status.pid,
+        "version": status.version,
+        "started": status.started,
+        "systemd": status.is_managed,
+        "problems": status.problems,
+        "running": status.load.running,
+        "tokensToday": status.load.tokens_today,
+        "cooling": status.cooling,
+    }
+    document = {"daemon": daemon, "defaults": status.defaults, "sessions": sessions}
+    return msgspec.json.encode(document).decode()
+
+
+def _agent_json(agent: Agent) -> dict[str, object]:
+    binding = agent.binding
+    return {
+        "id": binding.id,
+        "type": binding.type,
+        "parent": binding.parent,
+        "askedModel": binding.asked_model,
+        "model": binding.model,
+        "sentModel": agent.sent_model,
+        "effort": binding.effort,
+        "sentEffort": agent.sent_effort,
+        "effortState": effort_state(agent) or "ok",
+        "moved": binding.moved,
+        "modelReason": binding.model_reason,
+        "effortReason": binding.effort_reason,
+        "requests": agent.requests,
+        "tokens": agent.tokens,
+    }
+
+
+def as_text(status: Status, color: bool) -> str:
+    page, manager = Page(color), ", under systemd" if status.is_managed else ""
+    up = age(status.started, status.load.now).replace("now", "under a minute")
+    page.line(f"Daemon {status.version}, pid {status.pid}, up {up}{manager}", "bold")
+    for problem in status.problems:
+        page.line(f"  {problem}", "red")
+    for model in status.cooling:
+        page.line(f"  {model} failed a moment ago; new subagents take a fallback.", "yellow")
+    page.line("Defaults", "bold")
+    defaults = status.defaults.items()
+    page.values({k: v for k, v in defaults if k in _ALWAYS_SHOWN or v != BUILT_IN[k]})
+    for session in status.sessions:
+        _session_text(page, session)
+    if not status.sessions:
+        page.line("No live session.", "dim")
+    return str(page)
+
+
+def _session_text(page: Page, session: SessionStatus) -> None:
+    page.line(f"Session {session.id[:8]}  {session.cwd}", "bold")
+    values, layers = session.in_force.values, session.in_force.layers
+    for layer in ("session", "project"):
+        if names := [name for name in values if layers.get(name) == layer]:
+            page.line(f"  {layer}: {', '.join(f'{name} {show(values[name])}' for name in names)}")
+    for gauge in session.gauges:
+        page.line(f"  {describe_gauge(gauge)}", "yellow" if gauge.warns else "")
+    for problem in session.problems:
+        page.line(f"  {problem}", "red")
+    for model in session.unserved:
+        page.line(f"  {model} is not served here, so subagents are not moved to it.", "yellow")
+    if not session.is_responding:
+        page.line("  Not responding: it has not taken up the last change.", "yellow")
+    if rows := [_agent_row(branch, agent) for branch, agent in session.agents]:
+        head = ("type", "id", "asked", "model", "effort", "sent", "tokens", "")
+        page.table(rows, head, indent="  ")
+    else:
+        page.line("  No subagent is running.", "dim")
+
+
+def _agent_row(branch: str, agent: Agent) -> tuple[str, ...]:
+    binding, state = agent.binding, effort_state(agent)
+    why = "" if binding.model_reason == AS_ASKED else str(binding.model_reason)
+    notes = (why, state and f"effort {state}")
+    return (
+        branch + binding.type,
+        binding.id,
+        binding.asked_model or "-",
+        binding.model,
+        binding.effort or "inherit",
+        str(agent.sent_effort or "-"),
+        compact(agent.tokens),
+        "; ".join(filter(None, notes)),
+    )

@@ -1,0 +1,71 @@
+"""Phrases that replies, toasts, panels and the log share."""
+
+from collections.abc import Iterator
+
+from ...schemas.dates import age
+from ...schemas.records import Agent
+from ...schemas.settings import BUILT_IN, TABLE
+from ...schemas.text import compact, shorten
+from ...schemas.values import SWITCH, Value, Values, show
+from ..policy.limits import Gauge
+
+PROJECT_CHANGED = "The project's restrictions changed (from its file)"
+MAX_INDENT = 40
+
+
+def describe_changes(before: Values, after: Values) -> str:
+    changed = (name for name in after if after[name] != before[name])
+    return "; ".join(_describe(name, before[name], after[name]) for name in changed)
+
+
+def _describe(name: str, before: Value, after: Value) -> str:
+    if name.startswith("disabled") and isinstance(before, list) and isinstance(after, list):
+        old, new = set(before), set(after)
+        steps = [f"+{item}" for item in after if item not in old]
+        steps += (f"-{item}" for item in before if item not in new)
+        return f"{name} {shorten(' '.join(steps), 200)}"
+    return f"{name} {shorten(show(before), 100)} → {shorten(show(after), 100)}"
+
+
+def describe_gauge(gauge: Gauge) -> str:
+    name, unit = gauge.limit.name, gauge.limit.unit
+    state = ", reached" if gauge.reached else ", nearly reached" if gauge.warns else ""
+    return f"{name} {compact(gauge.used)}{unit} of {compact(gauge.most)}{unit}{state}"
+
+
+def describe_use(used: float, now: float) -> str:
+    return age(used, now) if used else "never"
+
+
+def effort_state(agent: Agent) -> str:
+    """Empty when the wanted effort is what was last sent."""
+    wanted = agent.binding.effort
+    if wanted is None or wanted == agent.sent_effort:
+        return ""
+    if wanted != agent.tried_effort:
+        return "pending"
+    return "not applied" if agent.sent_effort else ""  # some models take no effort
+
+
+def config_rows(defaults: Values) -> dict[str, bool | str]:
+    """The defaults as a host's own settings menu holds them."""
+    values = BUILT_IN | defaults
+    return {
+        s.name: bool(values[s.name]) if s.kind is SWITCH else show(values[s.name]) for s in TABLE
+    }
+
+
+def tree(running: list[Agent]) -> Iterator[tuple[str, Agent]]:
+    """Each under its parent, with the prefix that draws the branches."""
+    ids = {agent.binding.id for agent in running}
+    children: dict[str | None, list[Agent]] = {}
+    for agent in running:
+        parent = agent.binding.parent
+        children.setdefault(parent if parent in ids else None, []).append(agent)
+    waiting = [("", "", agent) for agent in reversed(children.get(None, []))]
+    while waiting:
+        prefix, indent, agent = waiting.pop()
+        yield prefix, agent
+        for place, child in enumerate(reversed(children.get(agent.binding.id, []))):
+            branch, stem = ("├ ", "│ ") if place else ("└ ", "  ")
+            waiting.append((indent + branch, (indent + stem)[:MAX_INDENT], child))

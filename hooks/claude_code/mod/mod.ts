@@ -1,0 +1,25 @@
+// The mod forwards events, applies verdicts and draws views. The daemon decides.
+import type { Register } from 'claude-code'
+import { serveCommands } from './commands'
+import { governCompaction } from './compaction'
+import { draw } from './draw'
+import { governManaged } from './managed'
+import { hideNudges } from './nudges'
+import { watchFailures } from './requests'
+import { followSession } from './session'
+import { governSkills } from './skills'
+import { governSpawns } from './spawns'
+import { governSteps } from './steps'
+
+export const register: Register = on => {
+  followSession(on)
+  governSpawns(on)
+  governSteps(on)
+  watchFailures(on)
+  hideNudges(on)
+  governCompaction(on)
+  governSkills(on)
+  governManaged(on)
+  serveCommands(on)
+  draw(on)
+}

@@ -1,0 +1,418 @@
+// Generated from schemas/ by tools/generate.py. Do not edit.
+
+export type Hello = {
+  kind: 'hello'
+  version: string
+}
+
+export type Stop = {
+  kind: 'stop'
+}
+
+export type Reason = {
+  rule: string
+  layer?: string
+}
+
+export type Origin = {
+  model?: string
+  inherited?: boolean
+  dearest?: string
+}
+
+export type Binding = {
+  id: string
+  type: string
+  model: string
+  modelReason: Reason
+  hostModel: string
+  hostEffort?: string | number
+  effort?: string
+  effortReason?: Reason
+  parent?: string
+  role?: string
+  askedModel?: string
+  askedEffort?: string | number
+  ownEffort?: string
+  pinned?: boolean
+  moved?: boolean
+  origin?: Origin
+  effective?: string
+  revision?: number
+  needsInput?: boolean
+}
+
+export type Environment = {
+  aliases?: Record<string, string>
+  subagentModel?: string
+  forced?: boolean
+  overrides?: Record<string, string>
+  advisor?: string
+  maxEffort?: string
+  plainEffort?: boolean
+  setup?: string
+}
+
+export type Whereabouts = {
+  config?: string
+  zone?: string
+  offset?: number
+}
+
+export type Definition = {
+  model?: string
+  effort?: string
+  inherited?: boolean
+}
+
+export type Spawn = {
+  kind: 'spawn'
+  ticket: string
+  type: string
+  parentModel: string
+  provider?: string
+  definition?: Definition
+  model?: string
+  effort?: string
+  parentEffort?: string | number
+  effortReplaced?: boolean
+  parent?: string
+  fork?: boolean
+  workflow?: boolean
+  resume?: string
+  wake?: boolean
+  id?: number
+}
+
+export type Cooldown = {
+  until: number
+  standIns: Array<string>
+}
+
+export type Load = {
+  running?: number
+  tokensToday?: number
+  cooling?: Record<string, Cooldown>
+  now?: number
+}
+
+export type Join = {
+  kind: 'join'
+  session: string
+  cwd: string
+  previous?: string
+  draws?: boolean
+  running?: Array<string>
+  bindings?: Array<Binding>
+  offered?: Array<string>
+  environment?: Environment
+  teammate?: string
+  oneShot?: boolean
+  pid?: number
+  host?: string
+  where?: Whereabouts
+  process?: string
+  hostPid?: number
+  fresh?: boolean
+  starting?: Array<Spawn>
+  spool?: string
+  own?: Record<string, unknown>
+  load?: Load
+}
+
+export type Command = {
+  kind: 'command'
+  words?: Array<string>
+  line?: string
+  defaults?: boolean
+  color?: boolean
+  cwd?: string
+  where?: Whereabouts
+  environment?: Environment
+  id?: number
+}
+
+export type Seed = {
+  kind: 'seed'
+  dates: Record<string, number>
+  id?: number
+}
+
+export type Viewing = {
+  kind: 'viewing'
+  agent?: string
+}
+
+export type Entry = {
+  event: string
+  key?: string
+  time?: number
+  session?: string
+  agent?: string
+  type?: string
+  askedModel?: string
+  askedEffort?: string | number
+  model?: string
+  effort?: string
+  servedModel?: string
+  servedEffort?: string | number
+  reason?: Reason
+  effortReason?: Reason
+  differs?: boolean
+  exception?: boolean
+  offline?: boolean
+  by?: string
+  text?: string
+}
+
+export type Missed = {
+  kind: 'missed'
+  entry: Entry
+  serial?: number
+}
+
+export type Ack = {
+  kind: 'ack'
+  serial: number
+}
+
+export type Call = {
+  kind: 'call'
+  type?: string
+  effort?: string
+  id?: number
+}
+
+export type Step = {
+  kind: 'step'
+  agent: string
+  model: string
+  effort?: string | number
+  first?: boolean
+  turn?: string
+  spawn?: Spawn
+  type?: string
+  parent?: string
+  parentModel?: string
+  id?: number
+}
+
+export type Failed = {
+  kind: 'failed'
+  agent: string
+  error: string
+  tried?: Array<string>
+  id?: number
+}
+
+export type Offer = {
+  kind: 'offer'
+  type: string
+  id?: number
+}
+
+export type Skill = {
+  kind: 'skill'
+  name: string
+  plugin?: string
+  runs?: boolean
+  title?: string
+  folder?: string
+  id?: number
+}
+
+export type Inline = {
+  kind: 'inline'
+  command?: string
+  skills?: Array<string>
+  id?: number
+}
+
+export type Describe = {
+  kind: 'describe'
+  name: string
+  id?: number
+}
+
+export type Listing = {
+  kind: 'listing'
+  text: string
+  id?: number
+}
+
+export type Sync = {
+  kind: 'sync'
+  id?: number
+}
+
+export type Started = {
+  kind: 'started'
+  ticket: string
+  agent?: string
+  model?: string
+}
+
+export type Served = {
+  kind: 'served'
+  agent: string
+  triedModel: string
+  model: string
+  triedEffort?: string
+  effort?: string | number
+  input?: number
+  output?: number
+  cacheRead?: number
+  cacheWrite?: number
+  serial?: number
+}
+
+export type Done = {
+  kind: 'done'
+  agent: string
+}
+
+export type Cost = {
+  kind: 'cost'
+  agent: string
+  usd: number
+  serial?: number
+}
+
+export type Window = {
+  percent: number
+  resetsAt?: number
+}
+
+export type Plan = {
+  kind: 'plan'
+  windows: Array<Window>
+}
+
+export type Catalog = {
+  kind: 'catalog'
+  skills: Array<string>
+  aliases?: Record<string, string>
+}
+
+export type Up = Hello | Stop | Join | Command | Seed | Viewing | Missed | Ack | Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync | Started | Served | Done | Cost | Plan | Catalog
+
+export type Welcome = {
+  kind: 'welcome'
+  version: string
+  pid: number
+}
+
+export type Goodbye = {
+  kind: 'goodbye'
+  replaced?: boolean
+}
+
+export type Reply = {
+  kind: 'reply'
+  id: number
+  text?: string
+  status?: number
+  more?: boolean
+}
+
+export type Verdict = {
+  kind: 'verdict'
+  id?: number
+  deny?: string
+  wait?: boolean
+  model?: string
+  unlessDefined?: string
+  effort?: string
+  binding?: Binding
+  text?: string
+}
+
+export type Policy = {
+  settings: Record<string, boolean | number | string | Array<string> | Record<string, string>>
+  layers?: Record<string, string>
+  added?: Record<string, boolean | number | string | Array<string> | Record<string, string>>
+}
+
+export type Flags = {
+  hidesAgents?: boolean
+  refusesSkills?: boolean
+  hiddenSkills?: string
+  readsPlan?: boolean
+}
+
+export type Button = {
+  kind: 'button'
+  key: string
+  text: string
+  words: Array<string>
+  plain?: boolean
+  bold?: boolean
+}
+
+export type Label = {
+  kind: 'label'
+  text: string
+  color?: string
+  dim?: boolean
+  bold?: boolean
+  fill?: boolean
+}
+
+export type Option = {
+  value: string
+  words: Array<string>
+}
+
+export type Menu = {
+  kind: 'menu'
+  key: string
+  label: string
+  value: string
+  options: Array<Option>
+}
+
+export type Cell = {
+  items: Array<Label | Button | Menu>
+  end?: Label | Button | Menu
+  span?: number
+}
+
+export type Row = {
+  cells: Array<Cell>
+  width?: number
+}
+
+export type Panel = {
+  title: string
+  rows: Array<Row>
+  inPane?: boolean
+}
+
+export type View = {
+  pill: Button
+  bar?: Array<Row>
+  panel?: Panel
+}
+
+export type Update = {
+  kind: 'update'
+  serial?: number
+  policy?: Policy
+  flags?: Flags
+  own?: Record<string, boolean | number | string | Array<string> | Record<string, string>>
+  hiddenAgents?: Array<string>
+  configRows?: Record<string, boolean | string>
+  bindings?: Array<Binding>
+  view?: View
+  toast?: string
+  teammate?: string
+  spawned?: number
+  load?: Load
+  stored?: number
+}
+
+export type Down = Welcome | Goodbye | Reply | Verdict | Update
+
+export type Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
+
+export type Item = Label | Button | Menu

@@ -1,0 +1,105 @@
+// Sends a subagent's request, again on each model that the daemon names, and reports what was served.
+import type { EngineInterface, On, StreamNext, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
+import { known } from './known'
+import { ask, tell } from './relay'
+import { bound, levelOf, listed, type Response, type Run, runs, subagentOf } from './runs'
+
+// The host's words for the two failures whose row it holds back, to compact or to try again.
+const TOO_LONG = 'Prompt is too long'
+const TORN = 'Server error mid-response'
+
+async function report(
+  $: EngineInterface,
+  id: string,
+  run: Run,
+  e: TurnStepInput,
+  sent: TurnStepInput,
+  result: TurnStepResult,
+) {
+  if (!result.usage) return
+  const isLast = !result.toolUses.length // by the turn's end the host has dropped a foreground agent
+  const agent = run.seen !== sent.effort || isLast ? await listed($, id) : undefined
+  if (run.seen !== sent.effort) {
+    const last = agent?.lastRequest
+    // The host lists no workflow agent and no pane. There we know what was passed, unless it
+    // looked unchanged on a moved model: then the host may send that model's default.
+    const isCertain = sent.model === e.model || sent.effort !== e.effort
+    run.seen = last ? last.effort : isCertain ? run.level : undefined
+  }
+  tell({
+    kind: 'served',
+    agent: id,
+    triedModel: sent.model,
+    triedEffort: typeof sent.effort === 'string' ? sent.effort : undefined,
+    model: result.usage.model,
+    effort: run.seen,
+    input: result.usage.input_tokens,
+    output: result.usage.output_tokens,
+    cacheRead: result.usage.cache_read_input_tokens,
+    cacheWrite: result.usage.cache_creation_input_tokens,
+  })
+  if (isLast && agent?.cost?.usd) tell({ kind: 'cost', agent: id, usd: agent.cost.usd })
+}
+
+const isUnfinished = (kinds: Set<string>) => kinds.size > 0 && !kinds.has('stop') && !kinds.has('tool')
+
+let neverRetries: Promise<boolean> | undefined
+
+async function retriesAreOff($: EngineInterface) {
+  return (await $.env.get('CLAUDE_CODE_MAX_RETRIES')) === '0'
+}
+
+async function afterFailure(id: string, run: Run, model: string, error: string) {
+  const tried = [...run.tried, model]
+  const verdict = await ask({ kind: 'failed', agent: id, error, tried }).catch(() => undefined)
+  run.tried = verdict?.binding ? tried : []
+  return verdict?.binding
+}
+
+export async function* send($: EngineInterface, e: TurnStepInput, next: StreamNext<'turn.step'>, id: string, run: Run, hasInput: boolean): Response {
+  for (let binding = known.bindings.get(id)!; ; ) {
+    const sent = bound(e, binding)
+    if (hasInput || !binding.needsInput || !run.needsInput) run.level = levelOf(e, binding)
+    run.needsInput = binding.needsInput ?? false
+    const attempt: Run['attempt'] = (run.attempt = { model: sent.model })
+    const isLastChance = run.wasTorn || (await (neverRetries ??= retriesAreOff($)))
+    const reply = next(sent)
+    const kinds = new Set<string>()
+    // The host would keep half a reply, and end the subagent on hearing that it broke off.
+    const held: TurnStepChunk[] = []
+    for await (const chunk of reply) {
+      if (chunk.kind !== 'engine') kinds.add(chunk.kind)
+      if (chunk.kind === 'tool') run.attempt = undefined // the host carries on by itself from there
+      held.push(chunk)
+      if (!(isLastChance && isUnfinished(kinds))) yield* held.splice(0)
+    }
+    const result = await reply.result
+    run.wasTorn = isUnfinished(kinds)
+    if (!next.signal.aborted && (run.wasTorn ? isLastChance : !kinds.size))
+      attempt.next ??= afterFailure(id, run, sent.model, run.wasTorn ? TORN : TOO_LONG)
+    const another = await attempt.next
+    run.attempt = undefined
+    if (!another) yield* held
+    await report($, id, run, e, sent, result)
+    if (!another || next.signal.aborted) {
+      run.tried = []
+      return result
+    }
+    binding = another
+  }
+}
+
+export function watchFailures(on: On) {
+  // A failed step says nothing of why, but the host's own error row does.
+  on('session.append', { door: 'response', origin: { kind: 'model', model: '<synthetic>' } }, async ($, e, next) => {
+    const id = subagentOf(e)
+    const run = runs.get(id)
+    const text = e.message.content[0]?.text
+    if (!id || !run?.attempt || typeof text !== 'string') return next(e)
+    run.attempt.next ??= afterFailure(id, run, run.attempt.model, text.slice(0, 500))
+    if (!(await run.attempt.next)) return next(e)
+    // It carries on, and the error must not pass for its last words.
+    run.isNoted = true
+    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text: '' }] } })
+  })
+}

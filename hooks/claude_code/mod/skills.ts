@@ -1,0 +1,86 @@
+// Stops a turned-off skill at each door, before any of it runs, and keeps it out of new listings.
+import type { CommandInfo, EngineInterface, On } from 'claude-code'
+import { BROKEN, known, NAME } from './known'
+import type { Skill } from './protocol'
+import { ask, firstUpdate, tell } from './relay'
+
+const LISTING = { door: 'attachment', message: { name: 'skill_listing' } } as const
+
+let commands: string[] = []
+let skills = new Set<string>()
+let listing = ''
+
+/** The Skill calls under way, by id. */
+export const skillCalls = new Set<string>()
+export const isSkill = (name: string) => skills.has(name)
+
+/** Some of the host's own commands are expanded just as skills are. */
+const isOtherCommand = (name: string) => !isSkill(name) && commands.includes(name)
+
+// A command that a plugin registers cannot have a colon in its name, and a plugin's skill has one.
+const isFromFile = ({ source, name }: CommandInfo) =>
+  source === 'user' || (source === 'plugin' && name.includes(':'))
+
+export async function reportSkills($: EngineInterface) {
+  const all = await $.command.list()
+  const names = all.map(each => each.name)
+  if (names.join() === commands.join()) return
+  // Only the context's breakdown tells the other skills from built-in commands and MCP prompts.
+  const { breakdown } = (await $.session.usage({ breakdown: 'summary' })).context
+  const listed = breakdown?.skills?.skillFrontmatter ?? []
+  commands = names
+  skills = new Set([...listed, ...all.filter(isFromFile)].map(each => each.name))
+  tell({ kind: 'catalog', skills: [...skills] })
+}
+
+/** Without a policy, nothing is known to be on. */
+export const mayBeOff = () => !known.flags || !!known.flags.refusesSkills
+
+export async function refusal(name: string, more?: Partial<Skill>) {
+  return (await ask({ kind: 'skill', name, ...more })).deny
+}
+
+export function governSkills(on: On) {
+  on('tool.call', { tool: 'Skill' }, async ($, e, next) => {
+    if (!isSkill(e.skill)) await reportSkills($)
+    const deny = await refusal(e.skill, { runs: true })
+    if (deny) return { deny }
+    skillCalls.add(e.tool_use_id)
+    return next(e).finally(() => skillCalls.delete(e.tool_use_id))
+  }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { deny: BROKEN }))
+
+  on('command.run', async ($, e, next) => {
+    if (e.command === NAME) return next(e)
+    if (!isSkill(e.command)) await reportSkills($)
+    const deny = isSkill(e.command) && (await refusal(e.command, { runs: true }))
+    return deny ? { text: deny, context: [deny] } : next(e)
+  }).catch(($, e, next) =>
+    next.called || !mayBeOff() || !isSkill(e.command) ? next(e) : { text: BROKEN },
+  )
+
+  // A preloaded skill passes neither door above. See managed.ts for where these two are withheld.
+  on('classic.PreSkillShellCommand', async ($, e, next) => {
+    const name = e.command_name
+    const block = mayBeOff() && !isOtherCommand(name) && (await refusal(name))
+    return block ? { block } : next(e)
+  }).catch(($, e, next) => (next.called ? next(e) : { block: BROKEN }))
+
+  on('skill.prompt', async ($, e, next) => {
+    if (!e.pluginName && isOtherCommand(e.skill)) return next(e)
+    const title = typeof e.frontmatter.name === 'string' ? e.frontmatter.name : undefined
+    const text = await refusal(e.skill, { plugin: e.pluginName, title, runs: true })
+    return text ? { text } : next(e)
+  }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { text: BROKEN }))
+
+  // Raised once, as the row is stored. A resume raises `prompt.attachment` again for old rows.
+  on('session.append', LISTING, async ($, e, next) => {
+    await firstUpdate
+    const hides = known.flags?.hiddenSkills
+    const [block, ...rest] = e.message.content
+    if (typeof block?.text !== 'string' || (!hides && block.text === listing)) return next(e)
+    listing = block.text // it tells which skills have two names
+    const { text } = await ask({ kind: 'listing', text: block.text })
+    if (!hides || text === undefined) return next(e)
+    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text }, ...rest] } })
+  }).catch(($, e, next) => next(e))
+}

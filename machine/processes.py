@@ -1,0 +1,21 @@
+"""Telling processes apart, and whether one still runs."""
+
+import contextlib
+import os
+
+
+def name_of(pid: int) -> str:
+    """The same from wherever it is seen: a pid alone may be in use in several namespaces."""
+    with contextlib.suppress(OSError):
+        return f"{os.stat('/proc/self/ns/pid').st_ino}-{pid}"
+    return str(pid)
+
+
+def is_alive(pid: int) -> bool:
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        return file.read().rpartition(b") ")[2][:1] != b"Z"
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True

@@ -1,0 +1,82 @@
+"""Reading config.toml and a project's file, so that no accident in one lifts a restriction."""
+
+import contextlib
+import os
+import time
+from typing import NamedTuple
+from zlib import crc32
+
+from ..schemas import config
+from ..schemas.errors import Refusal
+from ..schemas.values import Values
+from . import files, paths
+
+SETTLE_SECONDS = 1.0
+"""An editor empties or removes a file before it writes it, so a key counts as gone only then."""
+
+
+class Reading(NamedTuple):
+    path: str
+    values: Values
+    problems: list[str]
+    data: bytes
+    stamp: files.Stamp
+    settles_at: float | None = None
+    """Until then, `values` holds keys that the file has only just lost."""
+
+    @property
+    def is_stale(self) -> bool:
+        is_due = self.settles_at is not None and not _is_soon(self.settles_at)
+        return is_due or files.stamp(self.path) != self.stamp
+
+
+def _is_soon(moment: float) -> bool:
+    return 0 < moment - time.time() <= 2 * SETTLE_SECONDS  # or else the clock has jumped
+
+
+def last_good_file(path: str) -> str:
+    is_usual = path == os.path.expanduser(f"~/.config/{paths.NAME}/config.toml")
+    suffix = "" if is_usual else f"-{crc32(os.fsencode(path)):08x}"
+    return paths.state_file(f"last-good{suffix}.toml")
+
+
+def _last_good(path: str) -> Values | None:
+    with contextlib.suppress(Refusal):
+        data = files.read(last_good_file(path))
+        return None if data is None else config.parse(data)[0]
+    return None
+
+
+def _over(before: Values, now: Values) -> Values:
+    merged = before | now
+    for name, value in now.items():
+        if isinstance(value, dict) and isinstance(old := before.get(name), dict):
+            merged[name] = old | value
+    return merged
+
+
+def read(path: str, before: Values | None = None, *, is_project: bool = False) -> Reading:
+    """With a problem, config.toml stays as it last was, and a project's good keys still apply."""
+    stamp, data = files.stamp(path), b""
+    try:
+        data = files.read(path) or b""
+        values, problems = config.parse(data) if data else ({}, [])
+    except Refusal as error:
+        values, problems = {}, [str(error)]
+    if problems:
+        before = _last_good(path) if before is None else before
+        values = (before or {}) | values if is_project or before is None else before
+        return Reading(path, values, [f"{path}: {each}" for each in problems], data, stamp)
+    changed = stamp or files.stamp(os.path.dirname(path))
+    settles_at = changed[2] / 1e9 + SETTLE_SECONDS if changed else 0
+    if _is_soon(settles_at):
+        held = _over((_last_good(path) or {}) if before is None else before, values)
+        if held != values:
+            return Reading(path, held, [], data, stamp, settles_at)
+    return Reading(path, values, [], data, stamp)
+
+
+def nearest(name: str, folder: str) -> str | None:
+    """The file of this name in the folder or above it."""
+    places = (f"{up.rstrip('/')}/{name}" for up in paths.ancestors(folder))
+    return next((place for place in places if os.access(place, os.F_OK)), None)

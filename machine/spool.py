@@ -1,0 +1,53 @@
+"""A relay's reports on disk until they are stored, so that no crash or outage loses what was spent.
+
+A relay appends numbered lines. The store notes the last number that it has of each spool, and the
+daemon deletes those that are stored and abandoned.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+import msgspec
+
+from ..schemas.messages import Spooled
+from .held_files import HeldFiles
+from .trust import Untrusted
+
+FILES = HeldFiles("spool-")
+_decode = msgspec.json.Decoder(Spooled).decode
+
+
+class Spool:
+    def __init__(self, name: str) -> None:
+        self._file = FILES.hold(name)
+        self._last = 0
+        self._session: str | None = None
+
+    def append(self, spooled: Spooled) -> bool:
+        """Numbers the report, and says whether it is on disk."""
+        spooled.report.serial = self._last = self._last + 1
+        if spooled.session == self._session and self._file.is_open:
+            spooled.own = None
+        line = b"\n" + msgspec.json.encode(spooled)  # a torn line before it stays apart
+        try:
+            is_written = os.write(self._file.open(), line) == len(line)
+        except (OSError, Untrusted):
+            return False
+        self._session = spooled.session
+        return is_written
+
+    def forget(self, stored: int) -> None:
+        if self._file.is_open and stored >= self._last:
+            os.ftruncate(self._file.open(), 1)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read(name: str, after: int) -> Iterator[Spooled]:
+    with contextlib.suppress(OSError, ValueError), open(FILES.path(name), "rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError):
+                if (spooled := _decode(line)).report.serial > after:
+                    yield spooled
