@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import resource
 import signal
 import sys
 import time
@@ -13,6 +12,7 @@ import trio
 
 from ..machine import paths
 from ..machine.lock import Lock
+from ..machine.processes import allow_open_files
 from ..machine.trust import make_private
 from ..schemas import VERSION
 from ..schemas.errors import Refusal
@@ -34,10 +34,7 @@ def run_daemon() -> int:
     os.environ.pop("TZ", None)  # each client names its own
     time.tzset()
     _set_up_logging()
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError):
-        wanted = max(soft, MAX_CONNECTIONS + 64)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), hard))
+    allow_open_files(MAX_CONNECTIONS + 64)
     try:
         return trio.run(_live)
     except Refusal as error:

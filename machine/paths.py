@@ -1,22 +1,23 @@
 """Where everything lives. Plain strings, since pathlib would slow every client's start."""
 
 import os
+from collections.abc import Mapping
 
 NAME = "subagent-models"
 _MAX_SOCKET_PATH = 100  # macOS allows 104 bytes, Linux 108
 
 
-def xdg(variable: str, fallback: str) -> str:
-    folder = os.environ.get(variable, "")
+def xdg(variable: str, fallback: str, variables: Mapping[str, str] = os.environ) -> str:
+    folder = variables.get(variable, "")
     return folder if os.path.isabs(folder) else os.path.expanduser(f"~/{fallback}")
 
 
-def config_home() -> str:
-    return xdg("XDG_CONFIG_HOME", ".config")
+def config_home(variables: Mapping[str, str] = os.environ) -> str:
+    return xdg("XDG_CONFIG_HOME", ".config", variables)
 
 
-def config_file() -> str:
-    return f"{config_home()}/{NAME}/config.toml"
+def config_file(variables: Mapping[str, str] = os.environ) -> str:
+    return os.path.normpath(f"{config_home(variables)}/{NAME}/config.toml")
 
 
 def state_home() -> str:

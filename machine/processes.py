@@ -1,4 +1,4 @@
-"""Telling processes apart, and whether one still runs."""
+"""Telling processes apart, whether one still runs, and this one's limits."""
 
 import contextlib
 import os
@@ -19,3 +19,11 @@ def is_alive(pid: int) -> bool:
     except (OSError, OverflowError):
         return False
     return True
+
+
+def allow_open_files(count: int) -> None:
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(soft, count), hard), hard))

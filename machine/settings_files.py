@@ -34,9 +34,12 @@ def _is_soon(moment: float) -> bool:
     return 0 < moment - time.time() <= 2 * SETTLE_SECONDS  # or else the clock has jumped
 
 
+def _usual_config() -> str:
+    return paths.config_file({})
+
+
 def last_good_file(path: str) -> str:
-    is_usual = path == os.path.expanduser(f"~/.config/{paths.NAME}/config.toml")
-    suffix = "" if is_usual else f"-{crc32(os.fsencode(path)):08x}"
+    suffix = "" if path == _usual_config() else f"-{crc32(os.fsencode(path)):08x}"
     return paths.state_file(f"last-good{suffix}.toml")
 
 
@@ -47,6 +50,12 @@ def _last_good(path: str) -> Values | None:
     return None
 
 
+def _changed_at(path: str) -> float:
+    """For a file that is missing, that of the folder which has lost it."""
+    stamps = map(files.stamp, paths.ancestors(os.path.realpath(path)))
+    return next((stamp[2] / 1e9 for stamp in stamps if stamp), 0)
+
+
 def _over(before: Values, now: Values) -> Values:
     merged = before | now
     for name, value in now.items():
@@ -55,9 +64,9 @@ def _over(before: Values, now: Values) -> Values:
     return merged
 
 
-def read(path: str, before: Values | None = None, *, is_project: bool = False) -> Reading:
+def read(path: str, old: Reading | None = None, *, is_project: bool = False) -> Reading:
     """With a problem, config.toml stays as it last was, and a project's good keys still apply."""
-    stamp, data = files.stamp(path), b""
+    stamp, data, before = files.stamp(path), b"", old and old.values
     try:
         data = files.read(path) or b""
         values, problems = config.parse(data) if data else ({}, [])
@@ -65,10 +74,14 @@ def read(path: str, before: Values | None = None, *, is_project: bool = False) -
         values, problems = {}, [str(error)]
     if problems:
         before = _last_good(path) if before is None else before
+        if before is None and not is_project:  # it may have been kept under the plain name
+            values = (_last_good(_usual_config()) or {}) | values
         values = (before or {}) | values if is_project or before is None else before
         return Reading(path, values, [f"{path}: {each}" for each in problems], data, stamp)
-    changed = stamp or files.stamp(os.path.dirname(path))
-    settles_at = changed[2] / 1e9 + SETTLE_SECONDS if changed else 0
+    is_unchanged = old is not None and old.stamp == stamp  # its folder may never be at rest
+    settles_at = (
+        (old.settles_at or 0) if old and is_unchanged else _changed_at(path) + SETTLE_SECONDS
+    )
     if _is_soon(settles_at):
         held = _over((_last_good(path) or {}) if before is None else before, values)
         if held != values:

@@ -18,7 +18,7 @@ class SlotCount:
         self._count: int | None = None
 
     def set(self, count: int) -> None:
-        if count != self._count:
+        if count != self._count or not self._file.is_open:
             with contextlib.suppress(OSError, Untrusted):
                 os.ftruncate(self._file.open(), count + 1)  # an empty file is about to be locked
                 self._count = count

@@ -1,7 +1,9 @@
 """A client's settings file and time zone: read from its variables, and made use of elsewhere."""
 
+import contextlib
 import os
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -13,11 +15,26 @@ if TYPE_CHECKING:
 
 
 def ours() -> Whereabouts:
-    zone = os.environ.get("TZ")
-    zone = zone and os.fsencode(zone).decode(errors="replace")
+    return _from(os.environ, time.localtime().tm_gmtoff)
+
+
+def of_process(pid: int | None) -> Whereabouts | None:
+    """For a client that does not say, where the system shows its variables."""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
+        pairs = (each.partition("=") for each in os.fsdecode(file.read()).split("\0"))
+        return _from({name: value for name, _, value in pairs}, 0)
+    return None
+
+
+def _from(variables: Mapping[str, str], offset: int) -> Whereabouts:
+    config, zone = paths.config_file(variables), variables.get("TZ")
     # A name that is not UTF-8 cannot travel, and the daemon's own is then the likeliest.
-    config = paths.config_file() if paths.config_file().isprintable() else None
-    return Whereabouts(config, zone, time.localtime().tm_gmtoff if zone is not None else 0)
+    config = config if _as_text(config) == config else None
+    return Whereabouts(config, zone and _as_text(zone)[:1024], 0 if zone is None else offset)
+
+
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def config_of(where: Whereabouts | None) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import Amount, Count, Moment, Name, Path, Record
+from .base import Amount, Count, Moment, Name, Path, Record, Total
 from .environment import Definition, Environment, Whereabouts
 from .hosts import MAIN
 from .records import Binding, Effort, Entry, Tokens
@@ -183,6 +183,7 @@ class Spooled(Record):
     binding: Binding | None = None
     own: dict[str, Any] | None = None
     """The session's values, with the first report under its id."""
+    previous: Name | None = None
 
 
 class Ack(Message):
@@ -214,7 +215,7 @@ class Load(Record):
     """What all of the user's sessions are using."""
 
     running: int = 0
-    tokens_today: Count = 0
+    tokens_today: Total = 0
     cooling: dict[str, Cooldown] = {}
     """Models that have failed: a family, or an id of an older generation."""
     now: Moment = 0.0
@@ -291,6 +292,8 @@ class Update(Message):
     view: View | None = None
     toast: str | None = None
     teammate: str | None = None
+    lead: Name | None = None
+    """To a teammate's pane: the id that its lead's session has now."""
     spawned: int | None = None
     load: Load | None = None
     stored: int | None = None

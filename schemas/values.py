@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
+from .base import MAX_NUMBER
 from .errors import UsageError, unknown
 from .hosts import MAIN
 
@@ -17,7 +18,7 @@ EFFORTS = ("inherit", *LEVELS)
 MAX_NAME = 256
 MAX_ITEMS = 2000
 MAX_PATTERNS = 200
-MAX_NUMBER = 10**15
+MAX_SETS = 50
 _EMPTY = ("none", "off")
 _NO_MODELS = (*_EMPTY, *EFFORTS, "on", "true", "false", "yes", "no", "deny", "default", "parent")
 
@@ -164,6 +165,8 @@ def _read_names(raw: object) -> list[str]:
     names = list({name.lower(): name for name in map(read_name, _items(raw))}.values())
     if sum(map(is_pattern, names)) > MAX_PATTERNS:  # each is tried on every name
         raise UsageError(f"A list takes at most {MAX_PATTERNS} patterns.")
+    if sum(name.count("[") for name in names) > MAX_SETS:  # a wide one is slow to compile
+        raise UsageError(f"A list's patterns take at most {MAX_SETS} [sets] in all.")
     return names
 
 

@@ -1,5 +1,6 @@
 """The tokens spent in each quarter of an hour, from which any time zone's day can be totalled."""
 
+from ...schemas.base import MAX_NUMBER
 from ...schemas.dates import Zone, midnights_around
 
 QUARTER = 900
@@ -22,4 +23,4 @@ class Spend:
         if zone not in self._days or int(moment // QUARTER) not in self._days[zone][0]:
             day = range(*(int(each // QUARTER) for each in midnights_around(moment, zone)))
             self._days[zone] = day, sum(self._quarters.get(quarter, 0) for quarter in day)
-        return self._days[zone][1]
+        return min(self._days[zone][1], MAX_NUMBER)

@@ -6,7 +6,7 @@ import trio
 from msgspec.structs import replace
 
 from ...machine.processes import is_alive
-from ...machine.whereabouts import config_of
+from ...machine.whereabouts import config_of, of_process
 from ...schemas.errors import UsageError
 from ...schemas.hosts import HOSTS
 from ...schemas.messages import Join
@@ -68,6 +68,7 @@ class Attendance:
             raise UsageError(f"This release does not know the host {joined.host}.")
         if known and joined.teammate:  # it stays with its lead, whose id may have changed
             joined = replace(joined, session=known.session.id)
+        joined.where = joined.where or of_process(link.peer_pid)
         process = known or self._returning(joined) or await self._newcomer(joined)
         await process.config.refresh()
         await process.find_project(self._files, joined.cwd)
@@ -79,6 +80,8 @@ class Attendance:
             process.seat.enter(joined.environment)
         else:
             self._connect(process, link, joined, is_same_relay)
+        for lead in self._directory.processes() if joined.teammate else [process]:
+            self._bring_panes(self._directory.get(lead.joined.previous), lead)
         self._pushes.greet(process)
         self._traffic.carry_out(session)
         self._recorder.stir()
@@ -97,26 +100,23 @@ class Attendance:
         for session in self._directory.live() if joined.teammate else ():
             if any(agent.binding.id == joined.teammate for agent in session.state.running()):
                 return session  # its lead may have a new id by now
-        return self._directory.open(joined.session, joined.cwd, joined.previous, joined.own)
+        return self._directory.open(joined)
 
     def _seat(self, process: Process, session: OpenSession, joined: Join) -> None:
-        """A lead takes its teammates' panes along to another session, and nobody else."""
         old = process.session
-        if old is not session:
-            others = [p for p in old.processes if p is not process]
-            is_sole_lead = all(p.joined.teammate or p.joined.one_shot for p in others)
-            panes = [p for p in others if p.joined.teammate and is_sole_lead]
-            for each in (process, *panes):
-                old.state.hand_over(each.seat, session.state)
-                old.processes = [p for p in old.processes if p is not each]
-                each.session = session
-            session.processes += panes
-            self._pushes.publish(panes)
-        if process not in session.processes:
-            session.processes.append(process)
+        _move(process, session)
+        self._bring_panes(old, process)
         process.joined = replace(joined, bindings=[], running=[], offered=[], starting=[], own=None)
         if session.lead is process:
             session.cwd = joined.cwd
+
+    def _bring_panes(self, old: OpenSession | None, lead: Process) -> None:
+        """A lead takes its teammates' panes along to another session, and nobody else."""
+        left = old.processes if old and old is not lead.session else []
+        if all(each.joined.teammate or each.joined.one_shot for each in left):
+            for pane in [each for each in left if each.joined.teammate]:
+                _move(pane, lead.session)
+                self._pushes.publish([pane])
 
     def _connect(self, process: Process, link: Link, joined: Join, is_same_relay: bool) -> None:
         if process.link:
@@ -166,3 +166,12 @@ class Attendance:
     async def look_at_project(self, process: Process) -> None:
         if await process.find_project(self._files, process.joined.cwd):
             self._pushes.publish([process], PROJECT_CHANGED)
+
+
+def _move(process: Process, session: OpenSession) -> None:
+    if (old := process.session) is not session:
+        old.state.hand_over(process.seat, session.state)
+        old.processes = [each for each in old.processes if each is not process]
+        process.session = session
+    if process not in session.processes:
+        session.processes.append(process)

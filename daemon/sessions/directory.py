@@ -1,6 +1,8 @@
 """Which sessions are in memory, and their own values. One stays until it is over and stored."""
 
 from ...schemas.errors import Refusal
+from ...schemas.messages import Join, Spooled
+from ...schemas.settings import still_valid
 from ...schemas.values import Values
 from ..history.recorder import Recorder
 from ..store.database import Store
@@ -13,6 +15,8 @@ class Directory:
     def __init__(self, store: Store, recorder: Recorder) -> None:
         self._store, self._recorder = store, recorder
         self._open: dict[str, OpenSession] = {}
+        self._out_of_date: set[str] = set()
+        """Those whose values come from a spool, until their relay says what they are now."""
 
     def live(self) -> list[OpenSession]:
         return [session for session in self._open.values() if session.is_live]
@@ -24,13 +28,21 @@ class Directory:
     def slots(self) -> int:
         return sum(session.state.slots for session in self._open.values())
 
-    def open(
-        self, id: str, cwd: str, previous: str | None = None, own: dict[str, object] | None = None
-    ) -> OpenSession:
+    def get(self, id: str | None) -> OpenSession | None:
+        return self._open.get(id or "")
+
+    def open(self, told: Join | Spooled) -> OpenSession:
+        id = told.session
         if id not in self._open:
-            stored = load_session(self._store.reader, id, previous, own)
-            session = self._open[id] = OpenSession(id, stored.cwd or cwd, stored.own, stored.state)
-            self.note(session)
+            stored = load_session(self._store.reader, id, told.previous, told.own)
+            self._open[id] = OpenSession(id, stored.cwd or told.cwd, stored.own, stored.state)
+            self.note(self._open[id])
+            if isinstance(told, Spooled) and stored.cwd is None:
+                self._out_of_date.add(id)
+        if id in self._out_of_date and isinstance(told, Join) and told.own is not None:
+            self._out_of_date.remove(id)
+            self._open[id].own = still_valid(told.own)
+            self._recorder.batch.sessions[id] = _row(self._open[id], self._open[id].own)
         return self._open[id]
 
     def find(self, prefix: str) -> OpenSession:
@@ -40,7 +52,7 @@ class Directory:
         ids = [id for id in live if id.lower().startswith(prefix)]
         ids = ids or self._store.reader.session_ids(prefix)
         if prefix in ids or len(ids) == 1:
-            return self.open(prefix if prefix in ids else ids[0], "/")
+            return self.open(Join(prefix if prefix in ids else ids[0], "/"))
         if ids:
             raise Refusal(f"{prefix!r} matches several sessions: {', '.join(ids[:5])}.")
         raise Refusal(f"No session starts with {prefix!r}. Live: {', '.join(live[:10]) or 'none'}.")
@@ -53,6 +65,7 @@ class Directory:
 
     async def set_own(self, session: OpenSession, own: Values) -> None:
         await self._store.save_own_values(_row(session, own))
+        self._out_of_date.discard(session.id)
         # One that had ended may have been let go, or loaded afresh, in the meantime.
         session.own = self._open.get(session.id, session).own = own
 

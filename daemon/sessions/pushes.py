@@ -54,6 +54,7 @@ class Pushes:
         update = process.seat.update()
         update.own, update.spawned = process.session.own, process.session.state.spawned
         update.bindings, update.teammate = bindings, process.joined.teammate
+        update.lead = process.joined.teammate and process.session.id
         update.load = self._meter.read(process, count_running=False)
         if process.joined.draws:
             update.config_rows, update.toast = config_rows(process.config.values), toast or None

@@ -1,6 +1,7 @@
 """A settings file that the daemon follows. It is the one source of truth, whoever edits it."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -58,22 +59,22 @@ class SettingsFile:
         if old and not old.is_stale:
             return old
         with trio.CancelScope(shield=True):
-            self._reading = await trio.to_thread.run_sync(self._read, old and old.values)
+            self._reading = await trio.to_thread.run_sync(self._read, old)
             if old and (old.values, old.problems) != (self.values, self.problems):
                 self._on_edit(self, old.values)
         assert self._reading
         return self._reading
 
-    def _read(self, before: Values | None) -> Reading:
-        reading = settings_files.read(self.path, before, is_project=self.is_project)
-        if reading.values != before:
+    def _read(self, old: Reading | None) -> Reading:
+        reading = settings_files.read(self.path, old, is_project=self.is_project)
+        if old is None or reading.values != old.values:
             self._keep_as_last_good(reading.values, None if reading.problems else reading)
         return reading
 
     def _keep_as_last_good(self, values: Values, whole: Reading | None) -> None:
         path = settings_files.last_good_file(self.path)
-        data = whole.data if whole and not whole.settles_at else edited(b"", values)
         with contextlib.suppress(Refusal):  # a full disk must not stop good settings from applying
+            data = whole.data if whole and not whole.settles_at else edited(b"", values)
             if files.read(path) != data:
                 files.replace(path, data)
 
@@ -118,7 +119,9 @@ class SettingsFiles:
 
     def at(self, path: str, *, is_project: bool = False) -> SettingsFile:
         new = SettingsFile(path, self._on_edit, is_project=is_project)
-        file = self._files.setdefault((path, is_project), new)
+        file = self._files.setdefault(
+            (path if is_project else os.path.realpath(path), is_project), new
+        )
         self._latest = self._latest if is_project else file
         return file
 

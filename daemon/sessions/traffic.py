@@ -88,7 +88,7 @@ class Traffic:
         """Counts what a relay reported, or decided, while no daemon heard."""
         seat = Seat(MAIN, stack(MAIN, {}, {}, {}))
         for spooled in self._spools.uncounted(name):
-            session = self._directory.open(spooled.session, spooled.cwd, None, spooled.own)
+            session = self._directory.open(spooled)
             if spooled.binding:
                 session.state.recall(spooled.binding)
             if isinstance(spooled.report, m.Missed):

@@ -29,9 +29,14 @@ STEPS = (
     ALTER TABLE usage ADD COLUMN cheaper INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE usage ADD COLUMN dearer INTEGER NOT NULL DEFAULT 0;
     CREATE TABLE spend (quarter INTEGER PRIMARY KEY, tokens INTEGER NOT NULL);
+    -- The last day's zone is not known, so the last subagent that can be of that day dates it.
     INSERT INTO spend
-        SELECT strftime('%s', day, '+12 hours', 'utc') / 900, sum(input + cache_write + output)
-        FROM usage GROUP BY day;
+        SELECT CAST(coalesce(
+            (SELECT max(time) FROM agents
+                WHERE (time - strftime('%s', day)) / 3600 BETWEEN -14 AND 36),
+            min(strftime('%s', day, '+12 hours', 'utc'), strftime('%s', 'now'))
+        ) AS INTEGER) / 900, sum(input + cache_write + output)
+        FROM usage WHERE day = (SELECT max(day) FROM usage) GROUP BY day;
     """,
 )
 FORMAT = len(STEPS)

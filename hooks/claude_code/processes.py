@@ -62,7 +62,8 @@ class HostProcess:
         cwd = self._setup.root if self._started_in else joined.cwd
         joined = replace(joined, cwd=cwd, environment=self.environment)
         id, lead = last(self._flags, "--agent-id"), last(self._flags, "--parent-session-id")
-        return replace(joined, teammate=id, session=lead) if id and lead else joined
+        is_new_pane = id and lead and not joined.teammate
+        return replace(joined, teammate=id, session=lead) if is_new_pane else joined
 
     def take(self, message: Facts | Listed) -> None:
         if isinstance(message, Listed):

@@ -67,7 +67,8 @@ class Channel:
 
     @property
     def deadline(self) -> float | None:
-        return min((deadline for _, deadline in self._asked.values()), default=None)
+        deadlines = (deadline for _, deadline in self._asked.values())
+        return min((*deadlines, *self._memory.expiries), default=None)
 
     def from_host(self, message: Message, now: float) -> None:
         if isinstance(message, m.Served | m.Cost):
@@ -103,6 +104,7 @@ class Channel:
             self._ports.to_host(m.Update(view=_OUTAGE))
 
     def tick(self, now: float) -> None:
+        self._memory.expire(now)
         overdue = [id for id, (_, deadline) in self._asked.items() if deadline <= now]
         if overdue and self._is_linked:
             self._ports.hang_up()
@@ -164,7 +166,14 @@ class Channel:
     def _count(self, report: m.Served | m.Cost | m.Missed, agent: str | None) -> None:
         joined, binding = self._memory.joined, self._memory.binding(agent)
         spooled = m.Spooled(
-            report, 0, joined.session, joined.cwd, joined.where, binding, joined.own
+            report,
+            0,
+            joined.session,
+            joined.cwd,
+            joined.where,
+            binding,
+            joined.own,
+            joined.previous,
         )
         if not self._ports.spool(spooled) and not self._is_linked:
             self._unspooled.append(replace(report, serial=0))

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ...machine.processes import allow_open_files
 from ...schemas import messages as m
 from ...schemas.errors import Refusal
 from ...schemas.hosts import HOSTS, MAIN, Host
@@ -20,6 +21,7 @@ from .line import Line, write_to_host
 SEEK_SECONDS = 0.02
 IDLE_SEEK_SECONDS = 0.1
 RESTART_SECONDS = 3
+FILES_OF_A_LINE = 6
 
 
 class _Envelope(msgspec.Struct):
@@ -28,6 +30,13 @@ class _Envelope(msgspec.Struct):
 
 
 _open = msgspec.json.Decoder(_Envelope).decode
+
+
+def _readable(files: list[int], seconds: float | None) -> list[int]:
+    poll = select.poll()
+    for file in files:
+        poll.register(file, select.POLLIN)
+    return [file for file, _ in poll.poll(None if seconds is None else seconds * 1000)]
 
 
 class Relay:
@@ -46,7 +55,7 @@ class Relay:
         while True:
             uplinks = ((line.uplink.connection, line) for line in self._lines.values())
             sockets = {each.socket.fileno(): line for each, line in uplinks if each}
-            ready = select.select([0, *sockets], [], [], self._timeout())[0]
+            ready = _readable([0, *sockets], self._timeout())
             for line in (sockets[each] for each in ready if each):
                 line.read_daemon()
             if 0 in ready:
@@ -79,6 +88,7 @@ class Relay:
             envelope = _open(data)
             message, name = self._decode(data), envelope.channel
             if name not in self._lines:
+                allow_open_files(64 + FILES_OF_A_LINE * len(self._lines))
                 self._lines[name] = Line(name, self._host, self._is_uninstalled)
             if isinstance(message, m.Leave):
                 self._lines.pop(name).close()

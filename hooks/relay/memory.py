@@ -20,6 +20,8 @@ class Memory:
         self._starting: dict[str, m.Spawn] = {}
         self._started: dict[str, tuple[m.Started, float]] = {}
         """By subagent, until its first request, which a teammate's pane sends elsewhere."""
+        self._is_heard = False
+        """Whether a daemon has taken in the session's present id."""
         self._standing: dict[type, Message] = {}
         """The latest of each message that states a fact, not an event."""
 
@@ -41,11 +43,17 @@ class Memory:
         )
         return joined, [*self._standing.values(), *(each for each, _ in self._started.values())]
 
-    def saw_from_host(self, message: Message, now: float) -> None:
-        for id in [id for id, (_, at) in self._started.items() if now - at > STARTING_SECONDS]:
+    @property
+    def expiries(self) -> list[float]:
+        return [until for _, until in self._started.values()]
+
+    def expire(self, now: float) -> None:
+        for id in [id for id, (_, until) in self._started.items() if until <= now]:
             self._has_begun(id)
+
+    def saw_from_host(self, message: Message, now: float) -> None:
         if isinstance(message, m.Started) and message.agent and message.ticket in self._starting:
-            self._started[message.agent] = message, now
+            self._started[message.agent] = message, now + STARTING_SECONDS
         elif isinstance(message, m.Started):
             self._starting.pop(message.ticket, None)
         elif isinstance(message, m.Done):
@@ -57,9 +65,17 @@ class Memory:
         elif isinstance(message, m.Catalog | m.Plan | m.Viewing | m.Listing):
             self._standing[type(message)] = message
         elif isinstance(message, m.Join):
-            own = self.joined.own if message.session == self.joined.session else None
-            kept = {"own": own, "load": self.joined.load, "fresh": self.joined.fresh}
-            self.joined = replace(message, bindings=[], running=[], offered=[], **kept)
+            self._rejoin(replace(message, bindings=[], running=[], offered=[]))
+
+    def _rejoin(self, new: m.Join) -> None:
+        old = self.joined
+        if new.teammate and old.teammate:  # only the daemon knows its lead's present id
+            new.session = old.session
+        if old.session in (new.session, new.previous):
+            new.own = old.own
+            new.previous = new.previous if self._is_heard else old.previous or new.previous
+        self._is_heard &= new.session == old.session
+        self.joined = replace(new, load=old.load, fresh=old.fresh)
 
     def _has_begun(self, id: str) -> None:
         if id in self._started:
@@ -77,5 +93,6 @@ class Memory:
         self.policy = update.policy or self.policy
         self.joined.load = update.load or self.joined.load
         if update.own is not None:  # which only a daemon that has taken in our join sends
-            self.joined.own, self.joined.fresh = update.own, False
+            self.joined.own, self.joined.fresh, self._is_heard = update.own, False, True
+        self.joined.session = update.lead or self.joined.session
         self._bindings |= {b.id: b for b in update.bindings if b.id in self._running}

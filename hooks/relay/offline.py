@@ -55,9 +55,7 @@ class Offline:
 
     def _unstored(self) -> list[m.Spooled]:
         marks: dict[str, int] = {}
-        with contextlib.suppress(
-            Unreadable
-        ):  # then all of each counts, which errs on the safe side
+        with contextlib.suppress(Unreadable):  # then all counts, which errs on the safe side
             marks = self._reader.spool_marks()
         return [
             each for name in spool.FILES.sizes() for each in spool.read(name, marks.get(name, 0))
@@ -66,7 +64,7 @@ class Offline:
     def _read(self, path: str, *, is_project: bool) -> settings_files.Reading:
         old = self._readings.get(is_project)
         if old is None or old.path != path or old.is_stale:
-            before = old.values if old and old.path == path else None
+            before = old if old and old.path == path else None
             self._readings[is_project] = settings_files.read(path, before, is_project=is_project)
         return self._readings[is_project]
 
@@ -76,6 +74,8 @@ class Offline:
         host = HOSTS[self._joined.host]
         defaults = self._read(config_of(self._joined.where), is_project=False).values
         path = settings_files.nearest(host.project_file, self._joined.cwd)
+        if (old := self._readings.get(True)) and self._read(old.path, is_project=True).settles_at:
+            path = old.path  # it is being saved
         project = self._read(path, is_project=True).values if path else {}
         return stack(host, defaults, self._own, project)
 

@@ -60,7 +60,7 @@ def round_trips(home):
 def whole_run(home):
     rewriter = home.define_plugin("rewriter")
     home.write("rewriter/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
-    home.write("rewriter/hooks/claude_code/mod.ts", REWRITER)
+    home.write("rewriter/hooks/mod.ts", REWRITER)
     home.set("explain")
 
     def run(*flags):
@@ -81,7 +81,7 @@ def whole_run(home):
 def start(home):
     empty = home.define_plugin("empty")
     home.write("empty/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
-    home.write("empty/hooks/claude_code/mod.ts", REWRITER)
+    home.write("empty/hooks/mod.ts", REWRITER)
     home.set("explain")
     times = side_by_side(
         31,

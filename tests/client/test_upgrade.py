@@ -68,3 +68,36 @@ def test_the_settings_hook_that_the_first_release_installed(home, api, upgrade):
     upgrade()
     home.play(mod=False, main=[agent("w", model="fable")])
     assert api.ran("w") == ["opus/low"]
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Etc/GMT+12"])  # one is on another day
+def test_a_spent_budget_stays_spent(home, api, upgrade, zone):
+    home.env["TZ"] = zone
+    home.set("dailyTokens 1")
+    home.play(main=[agent("w")])
+    home.set("stop")
+    upgrade()
+    home.play(main=[agent("no")])
+    assert api.of("w") and not api.of("no")
+
+
+def test_the_last_good_settings_of_a_file_elsewhere_still_hold(home, api, upgrade):
+    home.env["XDG_CONFIG_HOME"] = str(home.path / "elsewhere")
+    home.set("effort max", "stop")
+    (home.path / "elsewhere/subagent-models/config.toml").write_text("effort = low")
+    upgrade()
+    home.play(main=[agent("w")])
+    assert api.ran("w") == ["opus/max"]
+
+
+def test_a_session_keeps_its_settings_file_whoever_starts_the_new_daemon(home, api, upgrade):
+    def upgrade_now(_):
+        upgrade()
+        home.status()
+        until(home.agents)
+        return agent("after")
+
+    env = {"XDG_CONFIG_HOME": str(home.path / "elsewhere")}
+    home.cli("effort", "low", env=env)
+    home.play(main=[agent("w")], w=[upgrade_now], env=env)
+    assert api.ran("after") == ["opus/low"]

@@ -150,3 +150,13 @@ def test_what_is_too_large_costs_that_message_alone(world):
     world.channel.lost()
     world.link()
     assert (world.daemon[0].session, world.daemon[0].own) == ("s", None)
+
+
+def test_a_subagent_that_never_sent_a_request_loses_its_slot_in_an_idle_relay(world):
+    world.link()
+    world.channel.from_host(SPAWN, 0)
+    world.channel.from_daemon(m.Verdict(SPAWN.id))
+    world.channel.from_host(m.Started(SPAWN.ticket, "pane", "opus"), 0)
+    assert world.channel.slots == 1
+    world.channel.tick(world.channel.deadline)
+    assert world.channel.slots == 0

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -159,3 +160,101 @@ def test_one_relay_serves_many_sessions_each_under_its_own_values(home):
     plugin.finish("s04", "a"), plugin.tell("s04", "leave")
     until(lambda: len(home.status()["sessions"]) == 19)
     assert home.processes("hooks.relay") == [plugin.relay.pid]
+
+
+@pytest.mark.parametrize("spends", [False, True])
+@pytest.mark.parametrize("clears", [1, 2])
+def test_values_carry_over_clear_while_the_daemon_is_away(home, clears, spends):
+    plugin = Plugin(home, "s0")
+    home.set("effort low --session s0")
+    plugin.spawn("s0", "a")
+    home.set("stop")
+    for n in range(clears):
+        plugin.join("s0", f"s{n + 1}", previous=f"s{n}")
+    if spends:
+        plugin.serve("s0", "a", 5)
+    plugin.ask("s0", "sync")
+    home.set("effort")
+    assert plugin.spawn("s0", "b")["effort"] == "low"
+
+
+def test_with_the_store_lost_a_session_outranks_its_own_spool(home):
+    plugin = Plugin(home, "s")
+    plugin.spawn("s", "a"), plugin.serve("s", "a", 5)
+    home.set("pause --session s", "stop")
+    for file in home.state.glob("state.db*"):
+        file.unlink()
+    home.set("effort")
+    assert not plugin.spawn("s", "b")
+
+
+@pytest.mark.parametrize("order", ["clear, stop", "stop, clear", "stop, clear, clear"])
+def test_a_pane_follows_its_lead_through_clear_and_a_restart(home, order):
+    lead, pane, ids = Plugin(home, "L0"), Plugin(home), ["L0"]
+    pane.join("P", "L0", teammate="mate")
+    assert pane.spawn("P", "mate")
+    for step in order.split(", "):
+        if step == "stop":
+            home.set("stop")
+            continue
+        ids.append(f"L{len(ids)}")
+        lead.join("L0", ids[-1], previous=ids[-2])
+        lead.ask("L0", "sync"), pane.ask("P", "sync")
+    home.set("effort", f"pause --session {ids[-1]}")
+    assert not pane.spawn("P", "x")
+
+
+def test_a_slot_counts_in_an_outage_after_the_state_folder_was_deleted(home):
+    home.set("maxRunning 1")
+    one, two = Plugin(home, "s1"), Plugin(home, "s2")
+    one.spawn("s1", "a")
+    old = home.daemon_pid()
+    shutil.rmtree(home.state)
+    home.set("effort")
+    until(lambda: old not in home.processes() and home.agents())
+    freeze(home)
+    assert not two.spawn("s2", "b")
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("gone", ["a link's target", "a project's file", "its folder"])
+def test_a_file_that_is_gone_for_a_moment_lifts_nothing(home, gone, frozen):
+    file = home.write(".claude/subagent-models.toml", "paused = true\n")
+    if gone == "a link's target":
+        file = file.rename(home.path / "dotfile.toml")
+        home.config.parent.mkdir(parents=True)
+        home.config.symlink_to(file)
+    plugin = Plugin(home, "s")
+    until(lambda: time.time() > file.stat().st_ctime + 1.1)  # its folder's last change is old
+    if frozen:
+        freeze(home)
+    assert not plugin.spawn("s", "a")
+    shutil.rmtree(file.parent) if gone == "its folder" else file.unlink()
+    gone_at = time.time()
+    until(lambda: plugin.spawn("s", "b"))
+    assert time.time() > gone_at + 0.9
+
+
+def test_the_largest_report_costs_other_sessions_nothing(home):
+    one, two = Plugin(home, "s1"), Plugin(home, "s2")
+    for _ in range(1001):
+        one.serve("s1", "a", 10**12)
+    one.ask("s1", "sync")
+    home.set("effort low")
+    assert "opus" in two.ask("s2", "command", line="status")["text"]
+
+
+def test_a_relay_serves_more_sessions_than_select_can_watch(home):
+    home.set("effort low")
+    plugin = Plugin(home, *(f"s{n}" for n in range(520)))
+    assert plugin.spawn("s519", "a")["effort"] == "low"
+
+
+@pytest.mark.parametrize("spelling", [".config/", "linked"])
+def test_two_spellings_of_a_folder_are_one_file(home, spelling):
+    home.set("effort high")
+    (home.path / "linked").symlink_to(".config")
+    plugin = Plugin(home, "s", env={"XDG_CONFIG_HOME": f"{home.path}/{spelling}"})
+    plugin.spawn("s", "a")
+    home.set("effort low")
+    assert plugin.bindings["s"]["a"]["effort"] == "low"

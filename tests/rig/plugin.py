@@ -26,9 +26,12 @@ class Plugin:
         for session in self._sessions:
             held = self.bindings[session]
             known = {"bindings": list(held.values()), "running": list(held)}
-            self.tell(session, "join", session=session, cwd=str(self.home.project), **known)
+            self.join(session, session, **known)
         for session in self._sessions:
             self.ask(session, "sync")
+
+    def join(self, channel, session, **fields):
+        self.tell(channel, "join", session=session, cwd=str(self.home.project), **fields)
 
     def kill(self):
         self.relay.kill()
@@ -53,7 +56,7 @@ class Plugin:
         with self._writing:
             try:
                 self.relay.stdin.buffer.raw.write(line + b"\n")
-            except (BrokenPipeError, ValueError):
+            except (OSError, ValueError):
                 assert self.relay.wait() < 0, "the relay ended by itself"
 
     def tell(self, channel, kind, **fields):

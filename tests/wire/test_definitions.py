@@ -258,7 +258,7 @@ def test_a_type_that_another_mod_registers(scene, home):
     hook = f"async ($, e, next) => (await $.agent.register({spec}), next(e))"
     home.write("kit/hooks/hooks.json", json.dumps({"modules": ["./mod.ts"]}))
     home.write(
-        "kit/hooks/claude_code/mod.ts",
+        "kit/hooks/mod.ts",
         f"export const register = on => {{ on('session.start', {hook}) }}",
     )
     scene.check(["kit:made"], *flags)

@@ -172,7 +172,7 @@ def test_only_skills_are_listed_and_switched(home, api):
     home.define_skill("manual", "BY HAND", root="kit", **{"disable-model-invocation": "true"})
     home.write("kit/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
     home.write(
-        "kit/hooks/claude_code/mod.ts",
+        "kit/hooks/mod.ts",
         """export const register = on => {
           on('session.start', async ($, e, next) => {
             await $.command.register({ name: 'hello', description: 'greets' })

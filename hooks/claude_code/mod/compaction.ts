@@ -1,5 +1,11 @@
 // The host compacts on the model and effort that a subagent started with, whatever its steps use.
-import type { ApiMessage, EngineInterface, On, SessionCompactInput, SessionMessage } from 'claude-code'
+import type {
+  ApiMessage,
+  EngineInterface,
+  On,
+  SessionCompactInput,
+  SessionMessage,
+} from 'claude-code'
 import { known } from './known'
 import type { Binding } from './protocol'
 import { tell } from './relay'
@@ -22,7 +28,9 @@ function written({ role, content }: ApiMessage, longestResult?: number) {
   const parts = content.map(block => {
     if (block.type === 'tool_use') return `${block.name} ${JSON.stringify(block.input)}`
     if (block.type !== 'tool_result') return block.text
-    const inside = Array.isArray(block.content) ? block.content.map(each => each.text ?? '') : [block.content]
+    const inside = Array.isArray(block.content)
+      ? block.content.map(each => each.text ?? '')
+      : [block.content]
     return inside.join('\n').slice(0, longestResult)
   })
   return [`[${role}]`, ...parts].filter(Boolean).join('\n')
@@ -41,7 +49,12 @@ async function history($: EngineInterface, e: SessionCompactInput) {
 }
 
 /** The conversation that is to replace the history, or nothing unless the model finished it. */
-async function summarize($: EngineInterface, e: SessionCompactInput, binding: Binding, longestResult?: number) {
+async function summarize(
+  $: EngineInterface,
+  e: SessionCompactInput,
+  binding: Binding,
+  longestResult?: number,
+) {
   const { id, model, effort } = binding
   const transcript = (await history($, e)).map(message => written(message, longestResult))
   const prompt = [...transcript, SUMMARIZE, e.instructions ?? ''].join('\n\n')
@@ -62,18 +75,27 @@ async function summarize($: EngineInterface, e: SessionCompactInput, binding: Bi
   if (!WHOLE.test(reply.text) || reply.usage.output_tokens >= MAX_TOKENS) return
   const text = `This conversation ran out of room. Carry on from this summary of it:\n\n${reply.text}`
   const kept = [...(instructions.get(id) ?? [])].map(each => each.slice(0, MAX_INSTRUCTIONS / 5))
-  const still = kept.length ? ['These instructions still hold:', kept.join('\n\n').slice(-MAX_INSTRUCTIONS)] : []
-  return { messages: [{ role: 'user' as const, text: [text, ...still].join('\n\n'), toolUses: [] }] }
+  const still = kept.length
+    ? ['These instructions still hold:', kept.join('\n\n').slice(-MAX_INSTRUCTIONS)]
+    : []
+  return {
+    messages: [{ role: 'user' as const, text: [text, ...still].join('\n\n'), toolUses: [] }],
+  }
 }
 
 export function governCompaction(on: On) {
-  on('session.append', { door: ['tool-message', 'hook-context', 'note'], agentId: /./ }, async ($, e, next) => {
-    const stored = await next(e)
-    const text = (stored.message ?? e.message).content.map(block => block.text ?? '').join('\n')
-    const isInstruction = e.door !== 'note' || text.includes('<skill-format>')
-    if (text && isInstruction) instructions.set(e.agentId, (instructions.get(e.agentId) ?? new Set()).add(text))
-    return stored
-  })
+  on(
+    'session.append',
+    { door: ['tool-message', 'hook-context', 'note'], agentId: /./ },
+    async ($, e, next) => {
+      const stored = await next(e)
+      const text = (stored.message ?? e.message).content.map(block => block.text ?? '').join('\n')
+      const isInstruction = e.door !== 'note' || text.includes('<skill-format>')
+      if (text && isInstruction)
+        instructions.set(e.agentId, (instructions.get(e.agentId) ?? new Set()).add(text))
+      return stored
+    },
+  )
 
   on('session.compact', async ($, e, next) => {
     const binding = known.bindings.get(subagentOf(e) ?? '')
@@ -87,7 +109,8 @@ export function governCompaction(on: On) {
 
     const ours = await summarize($, e, binding)
     if (ours) return ours
-    if (e.trigger === 'precompute') return { skip: 'The summary failed. There is room to try again.' }
+    if (e.trigger === 'precompute')
+      return { skip: 'The summary failed. There is room to try again.' }
     try {
       return await next(e)
     } catch (error) {

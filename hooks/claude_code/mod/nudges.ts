@@ -12,7 +12,8 @@ let nudgesWork = true
 export function needsNudge(e: TurnStepInput, run: Run, binding: Binding) {
   if (run.after === 'nudge') nudgesWork = false
   const wanted = levelOf(e, binding)
-  const isStuck = run.needsInput && binding.needsInput && wanted !== undefined && wanted !== run.level
+  const isStuck =
+    run.needsInput && binding.needsInput && wanted !== undefined && wanted !== run.level
   return run.after === 'tools' && isStuck && nudgesWork
 }
 
@@ -39,8 +40,10 @@ async function* withOneRetry(request: () => Response): Response {
 /** Makes up for the retry that a nudge has used, should it be needed. */
 export async function* makingUpForNudge(run: Run, request: () => Response): Response {
   const result = yield* run.malformed === 1 ? withOneRetry(request) : request()
-  if (run.after !== 'nudge') run.malformed = isMalformed(result) && run.malformed === 0 ? 1 : undefined
-  if (result.answer && !isMalformed(result)) Object.assign(run, { words: result.answer, isNoted: false })
+  if (run.after !== 'nudge')
+    run.malformed = isMalformed(result) && run.malformed === 0 ? 1 : undefined
+  if (result.answer && !isMalformed(result))
+    Object.assign(run, { words: result.answer, isNoted: false })
   return result
 }
 
@@ -57,12 +60,20 @@ export function hideNudges(on: On) {
     if (!run) return next(e)
     const wasNudged = run.after === 'nudge'
     if (run.after !== 'tools') run.after = 'input'
-    return next(wasNudged ? { ...e, message: { ...e.message, content: [{ type: 'text', text: CARRY_ON }] } } : e)
+    return next(
+      wasNudged
+        ? { ...e, message: { ...e.message, content: [{ type: 'text', text: CARRY_ON }] } }
+        : e,
+    )
   })
 
   // Should the host ever take a nudge for the final answer, the subagent must not end there.
-  on('classic.SubagentStop', ($, e, next) => runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e))
-  on('classic.Stop', ($, e, next) => runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e))
+  on('classic.SubagentStop', ($, e, next) =>
+    runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
+  )
+  on('classic.Stop', ($, e, next) =>
+    runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
+  )
 
   // Looking for a subagent's last words, the host may stop at our note or at an error that we emptied.
   on('agent.report', { text: /^(\(no content\))?$/ }, ($, e, next) => {

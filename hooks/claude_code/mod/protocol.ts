@@ -406,6 +406,7 @@ export type Update = {
   view?: View
   toast?: string
   teammate?: string
+  lead?: string
   spawned?: number
   load?: Load
   stored?: number

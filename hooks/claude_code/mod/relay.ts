@@ -107,7 +107,9 @@ function receive(message: Down, show: (update: Update) => void) {
 export async function joining($: EngineInterface): Promise<Join> {
   const [cwd, agents] = await Promise.all([$.session.root(), $.agent.list()])
   // A teammate whose id is its address is in a pane, and speaks for itself.
-  const listed = agents.filter(agent => agent.status === 'running' && agent.id !== agent.teammateId).map(agent => agent.id)
+  const listed = agents
+    .filter(agent => agent.status === 'running' && agent.id !== agent.teammateId)
+    .map(agent => agent.id)
   return {
     kind: 'join',
     session: known.session,

@@ -1,5 +1,12 @@
 // Sends a subagent's request, again on each model that the daemon names, and reports what was served.
-import type { EngineInterface, On, StreamNext, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
+import type {
+  EngineInterface,
+  On,
+  StreamNext,
+  TurnStepChunk,
+  TurnStepInput,
+  TurnStepResult,
+} from 'claude-code'
 import { known } from './known'
 import { ask, tell } from './relay'
 import { bound, levelOf, listed, type Response, type Run, runs, subagentOf } from './runs'
@@ -41,7 +48,8 @@ async function report(
   if (isLast && agent?.cost?.usd) tell({ kind: 'cost', agent: id, usd: agent.cost.usd })
 }
 
-const isUnfinished = (kinds: Set<string>) => kinds.size > 0 && !kinds.has('stop') && !kinds.has('tool')
+const isUnfinished = (kinds: Set<string>) =>
+  kinds.size > 0 && !kinds.has('stop') && !kinds.has('tool')
 
 let neverRetries: Promise<boolean> | undefined
 
@@ -56,8 +64,15 @@ async function afterFailure(id: string, run: Run, model: string, error: string) 
   return verdict?.binding
 }
 
-export async function* send($: EngineInterface, e: TurnStepInput, next: StreamNext<'turn.step'>, id: string, run: Run, hasInput: boolean): Response {
-  for (let binding = known.bindings.get(id)!; ; ) {
+export async function* send(
+  $: EngineInterface,
+  e: TurnStepInput,
+  next: StreamNext<'turn.step'>,
+  id: string,
+  run: Run,
+  hasInput: boolean,
+): Response {
+  for (let binding = known.bindings.get(id)!; ;) {
     const sent = bound(e, binding)
     if (hasInput || !binding.needsInput || !run.needsInput) run.level = levelOf(e, binding)
     run.needsInput = binding.needsInput ?? false
@@ -85,21 +100,26 @@ export async function* send($: EngineInterface, e: TurnStepInput, next: StreamNe
       run.tried = []
       return result
     }
+    run.isNoted = true // the host has left a note of any reply that broke off
     binding = another
   }
 }
 
 export function watchFailures(on: On) {
   // A failed step says nothing of why, but the host's own error row does.
-  on('session.append', { door: 'response', origin: { kind: 'model', model: '<synthetic>' } }, async ($, e, next) => {
-    const id = subagentOf(e)
-    const run = runs.get(id)
-    const text = e.message.content[0]?.text
-    if (!id || !run?.attempt || typeof text !== 'string') return next(e)
-    run.attempt.next ??= afterFailure(id, run, run.attempt.model, text.slice(0, 500))
-    if (!(await run.attempt.next)) return next(e)
-    // It carries on, and the error must not pass for its last words.
-    run.isNoted = true
-    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text: '' }] } })
-  })
+  on(
+    'session.append',
+    { door: 'response', origin: { kind: 'model', model: '<synthetic>' } },
+    async ($, e, next) => {
+      const id = subagentOf(e)
+      const run = runs.get(id)
+      const text = e.message.content[0]?.text
+      if (!id || !run?.attempt || typeof text !== 'string') return next(e)
+      run.attempt.next ??= afterFailure(id, run, run.attempt.model, text.slice(0, 500))
+      if (!(await run.attempt.next)) return next(e)
+      // It carries on, and the error must not pass for its last words.
+      run.isNoted = true
+      return next({ ...e, message: { ...e.message, content: [{ type: 'text', text: '' }] } })
+    },
+  )
 }

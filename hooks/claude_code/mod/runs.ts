@@ -1,5 +1,11 @@
 // What the mod keeps about one run of one subagent, from its first request to its end.
-import type { EngineInterface, TurnStepChunk, TurnStepInput, TurnStepResult, TurnStopReason } from 'claude-code'
+import type {
+  EngineInterface,
+  TurnStepChunk,
+  TurnStepInput,
+  TurnStepResult,
+  TurnStopReason,
+} from 'claude-code'
 import { known } from './known'
 import type { Binding } from './protocol'
 
@@ -40,10 +46,15 @@ export function bound(e: TurnStepInput, binding: Binding): TurnStepInput {
   return { ...e, model: binding.model, effort: (binding.effort as Level | undefined) ?? e.effort }
 }
 
-export const levelOf = (e: TurnStepInput, binding: Binding) => (binding.effort ? binding.effective : e.effort)
+export const levelOf = (e: TurnStepInput, binding: Binding) =>
+  binding.effort ? binding.effective : e.effort
 
 /** Answers a step ourselves: no request is sent. Any text stays in its history and its report. */
-export function* answer(e: TurnStepInput, text: string, stopReason: TurnStopReason): Generator<TurnStepChunk, TurnStepResult> {
+export function* answer(
+  e: TurnStepInput,
+  text: string,
+  stopReason: TurnStopReason,
+): Generator<TurnStepChunk, TurnStepResult> {
   if (text) yield { kind: 'text', index: 0, text }
   yield { kind: 'stop', stopReason, usage: null }
   return { turnId: e.turnId, index: e.index, answer: text, toolUses: [], stopReason, usage: null }

@@ -67,7 +67,9 @@ export function governSpawns(on: On) {
     return next(verdict.effort ? { ...e, effort: verdict.effort as Level } : e).finally(() =>
       calls.delete(e.tool_use_id),
     )
-  }).catch(async ($, e, next) => (next.called || (await isReloaded($)) ? next(e) : { deny: BROKEN }))
+  }).catch(async ($, e, next) =>
+    next.called || (await isReloaded($)) ? next(e) : { deny: BROKEN },
+  )
 
   on('tool.call', { tool: 'SendMessage' }, ($, e, next) => {
     calls.set(e.tool_use_id, {})

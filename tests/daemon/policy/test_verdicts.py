@@ -4,18 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rig.policy import IDS, session_with, start
 from subagent_models.daemon.policy import names
 from subagent_models.daemon.policy.catalogue import Catalogue
 from subagent_models.daemon.policy.fallback import fault_in
 from subagent_models.daemon.policy.layers import stack
-from subagent_models.daemon.policy.seat import Seat
-from subagent_models.daemon.policy.session import MAX_FINISHED, Session
+from subagent_models.daemon.policy.session import MAX_FINISHED
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.environment import Environment
 from subagent_models.schemas.hosts import MAIN
 from subagent_models.schemas.values import EFFORTS, FAMILIES, LEVELS
 
-IDS = {family: f"claude-{family}-5-6" for family in FAMILIES}
 models = st.sampled_from([*FAMILIES, *IDS.values(), "claude-sonnet-4-5[1m]", "gateway-x"])
 types = st.sampled_from(["general-purpose", "Explore", "kit:a"])
 skills = st.lists(st.sampled_from(["tdd", "a:tdd", "!a:tdd", "b:tdd", "x"]), unique=True)
@@ -45,35 +44,6 @@ spawns = st.builds(
     model=st.none() | models,
     effort=st.none() | st.sampled_from(LEVELS),
 )
-
-
-class session_with:
-    """A session with one process, under these defaults."""
-
-    def __init__(self, values):
-        self.state, self.seat = Session(), Seat(MAIN, stack(MAIN, values, {}, {}))
-
-    def answer(self, query, load):
-        return self.state.answer(self.seat, query, load)
-
-    def take(self, report):
-        self.state.take(self.seat, report, 0)
-
-    def __getattr__(self, name):
-        return getattr(self.state, name)
-
-
-def start(session, spawn, load=None, host_model=None):
-    """The binding that a spawn ends with. `host_model` is a host that ignores the verdict."""
-    load = load or m.Load(running=session.slots)
-    verdict = session.answer(spawn, load)
-    if verdict.deny:
-        return None
-    defined = spawn.definition and spawn.definition.model
-    model = host_model or verdict.model or spawn.model or defined or spawn.parent_model
-    model = IDS.get(model, model)
-    session.take(m.Started(spawn.ticket, spawn.ticket, model))
-    return session.answer(m.Step(spawn.ticket, model, spawn.effort or "high", True), load).binding
 
 
 def family(model):
