@@ -72,7 +72,7 @@ class State:
             nursery.start_soon(keep_doing, self._show_and_store, 0)
             nursery.start_soon(keep_doing, self._prune, PRUNE_SECONDS)
             nursery.start_soon(keep_doing, self.traffic.tidy_spools, POLL_SECONDS)
-            nursery.start_soon(keep_doing, self._expire_slots, POLL_SECONDS)
+            nursery.start_soon(keep_doing, self._keep_time, POLL_SECONDS)
             nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS / 2)
 
     async def _show_and_store(self) -> None:
@@ -82,7 +82,7 @@ class State:
         self.recorder.announce()
         for process in self.directory.processes():
             self.pushes.warn_of_budgets(process, logs=False)
-            if process.screen.is_open:
+            if process.screen.is_open or process.seat.in_force.has_budget:
                 self.pushes.redraw(process)
 
     async def _prune(self) -> None:
@@ -90,11 +90,15 @@ class State:
             self.directory.note(session)
         self.recorder.prune_soon()
 
-    async def _expire_slots(self) -> None:
+    async def _keep_time(self) -> None:
         self.attendance.release_departed()
         for session in self.directory.live():
             session.state.expire(time.time())
             self.traffic.carry_out(session)
+        self.traffic.enforce(self.directory.processes())
+        for process in self.directory.processes():
+            if process.warned:  # midnight ends a budget's warning
+                self.pushes.redraw(process)
         if self.recorder.problem:
             self.recorder.stir()
 

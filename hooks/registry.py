@@ -1,6 +1,6 @@
 """How code that knows no host reaches one's folder, and what it can count on finding there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -19,8 +19,9 @@ Step = tuple[str, Callable[[], object]]
 class HostProcess(Protocol):
     environment: "Environment"
 
-    def take(self, note: Any) -> None:
-        """One of `NOTES`."""
+    def take(self, note: Any) -> "Sequence[Message]":
+        """One of `NOTES`. Returns the reports that it comes to."""
+        ...
 
     def fill_in(self, message: "Message") -> None:
         """Turns the host's quirks into plain fields."""

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from ..schemas.messages import Spooled
 from .held_files import HeldFiles
@@ -29,6 +30,8 @@ class Spool:
         spooled.report.serial = self._last = self._last + 1
         if spooled.session == self._session and self._file.is_open:
             spooled.own = None
+        if spooled.binding:
+            spooled.binding = replace(spooled.binding, name=None, description=None)
         line = b"\n" + msgspec.json.encode(spooled)  # a torn line before it stays apart
         try:
             is_written = os.write(self._file.open(), line) == len(line)

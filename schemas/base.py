@@ -5,13 +5,16 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 MAX_NUMBER = 10**15
+MAX_AMOUNT = 10**9
 
 Name = Annotated[str, Meta(max_length=1024)]
 Path = Annotated[str, Meta(max_length=4096, pattern=r"^[^\0]*$")]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Total = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 """A sum of counts. It stops at the highest limit that can be set."""
-Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=MAX_AMOUNT)]
+Dollars = Annotated[float, Meta(ge=0, le=MAX_NUMBER)]
+"""A sum of amounts."""
 Moment = Annotated[float, Meta(ge=0, le=10**11)]
 """Seconds since the epoch."""
 

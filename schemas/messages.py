@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import Amount, Count, Moment, Name, Path, Record, Total
+from .base import Amount, Count, Dollars, Moment, Name, Path, Record, Total
 from .environment import Definition, Environment, Whereabouts
 from .hosts import MAIN
 from .records import Binding, Effort, Entry, Tokens
@@ -35,6 +35,9 @@ class Spawn(Query):
     resume: Name | None = None
     wake: bool = False
     """A resume that the host makes by itself, to hand an agent what it was waiting for."""
+    workflow_run: Name | None = None
+    name: Name | None = None
+    description: Name | None = None
 
 
 class Started(Message):
@@ -46,7 +49,7 @@ class Started(Message):
 
 
 class Step(Query):
-    """A subagent is about to send a request for which the mod holds no binding."""
+    """A subagent is about to send a request, with no binding for it or under a limit."""
 
     agent: Name
     model: Name
@@ -60,6 +63,10 @@ class Step(Query):
     """Given for an agent that the host lists but never announced, such as a forked skill."""
     parent: Name | None = None
     parent_model: Name | None = None
+    name: Name | None = None
+    description: Name | None = None
+    repeats: Count = 0
+    """How many times running it has made the same tool call."""
 
 
 class Failed(Query):
@@ -130,18 +137,24 @@ class Served(Counted):
     output: Count = 0
     cache_read: Count = 0
     cache_write: Count = 0
+    usd: Amount | None = None
+    """The host's estimate, if it has a price for the model."""
+    side: bool = False
+    """No step: a compaction, a summary, an advisor or a web tool."""
 
     @property
     def tokens(self) -> Tokens:
         return Tokens(self.input, self.output, self.cache_read, self.cache_write)
 
 
-class Done(Message):
+class Done(Counted):
     agent: Name
+    how: Name = "answer"
+    """Or `aborted`. Anything else is a failure."""
 
 
 class Cost(Counted):
-    """The host's estimate of what a subagent has cost so far, in US dollars."""
+    """The host's estimate of a subagent's cost so far, from a client whose `served` has none."""
 
     agent: Name
     usd: Amount
@@ -175,7 +188,7 @@ class Missed(Counted):
 class Spooled(Record):
     """A report in a relay's spool, with all that it takes to count it when the relay is gone."""
 
-    report: Served | Cost | Missed
+    report: Served | Cost | Done | Missed
     time: Moment
     session: Name
     cwd: Path
@@ -184,6 +197,8 @@ class Spooled(Record):
     own: dict[str, Any] | None = None
     """The session's values, with the first report under its id."""
     previous: Name | None = None
+    prices: dict[str, str] = {}
+    """With a request that the host did not price."""
 
 
 class Ack(Message):
@@ -196,7 +211,7 @@ class Verdict(Message):
     id: int = 0
     deny: str | None = None
     wait: bool = False
-    """No slot is free: ask again after the next update. `model` is what it would get."""
+    """For a slot or for children: ask again after an update. `model` is what it would get."""
     model: Name | None = None
     unless_defined: str | None = None
     """For a spawn whose definition could not be read: its model, if that names none."""
@@ -219,6 +234,7 @@ class Load(Record):
     cooling: dict[str, Cooldown] = {}
     """Models that have failed: a family, or an id of an older generation."""
     now: Moment = 0.0
+    cost_today: Dollars = 0.0
 
 
 class Join(Message):
@@ -251,6 +267,8 @@ class Join(Message):
     own: dict[str, Any] | None = None
     """The session's values, and `load`, as last pushed: for a daemon that has lost its store."""
     load: Load | None = None
+    finishes: bool = False
+    """The plugin carries out a binding's `finish`."""
 
 
 class Policy(Record):
@@ -272,6 +290,9 @@ class Flags(Record):
     hidden_skills: str = ""
     """Empty unless skills are dropped from listings, and different whenever others are."""
     reads_plan: bool = False
+    checks_steps: bool = False
+    """A limit may stop a running subagent, so each request needs a verdict."""
+    counts_repeats: bool = False
 
 
 class Leave(Message):

@@ -27,6 +27,25 @@ class Origin(Record):
     """It started past a budget, on this model, and may not get a dearer one."""
 
 
+class Finish(Record):
+    """An order to report and stop."""
+
+    reason: Reason
+    note: str
+    """For the subagent."""
+    notice: str
+    """For its parent."""
+    since: Moment
+    requests: Count
+    """How many more it may send."""
+    until: Count | None = None
+    """Once it has been told: the count of its run's requests at which it is ended."""
+    cuts: bool = False
+    """A request in flight is cut off."""
+    is_over: bool = False
+    """It did not report in time."""
+
+
 class Binding(Record):
     """The model and effort of one subagent, and what they were derived from."""
 
@@ -55,6 +74,26 @@ class Binding(Record):
     """Of two copies, the one with the higher is the newer."""
     needs_input: bool = False
     """This model takes a new effort only along with new input."""
+    own_model: bool = False
+    """The user chose its model, for this subagent alone."""
+    depth: Count = 1
+    workflow: Name | None = None
+    began: Moment = 0.0
+    """Its present run, which a resume starts anew."""
+    finish: Finish | None = None
+    name: Name | None = None
+    description: Name | None = None
+    """It may quote a prompt, so neither it nor `name` is ever written to a file."""
+
+
+class Run(Record):
+    """What a subagent has spent since it was spawned or resumed."""
+
+    began: float = 0.0
+    requests: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
 
 
 class Agent(Record):
@@ -68,6 +107,9 @@ class Agent(Record):
     tried_effort: str | None = None
     sent_model: str | None = None
     sent_effort: Effort | None = None
+    unpriced: int = 0
+    """The requests that `cost` lacks."""
+    run: Run = field(default_factory=Run)
 
 
 class Entry(Record):
@@ -93,6 +135,11 @@ class Entry(Record):
     offline: bool = False
     by: Name | None = None
     text: str | None = None
+    ending: Name | None = None
+    requests: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    unpriced: int = 0
 
 
 class Tokens(Record):

@@ -68,10 +68,28 @@ TABLE = (
     Setting("planPercent", values.PERCENT, "off", "Plan budget (percent)",
             "How much of a plan usage window may be used", LOWER),
     Setting("overBudget", model_or("deny"), "deny", "Over budget",
-            "Refuse new subagents past a budget, or run them on this model", "deny"),
+            "Past a budget, refuse and finish subagents, or run them on this model", "deny"),
     Setting("paused", SWITCH, False, "Paused", "Refuse every new spawn", True),
     Setting("fallback", values.MODELS, [], "Fallback models",
             "Where a subagent carries on when its model is limited, down or not served"),
+    Setting("sessionCost", values.COST, "off", "Session cost budget",
+            "Subagents' estimated cost, for each session", LOWER),
+    Setting("dailyCost", values.COST, "off", "Daily cost budget",
+            "Subagents' estimated cost per day, across all sessions", LOWER),
+    Setting("maxAgentCost", values.COST, "off", "Most cost of one subagent",
+            "The estimated cost of one subagent's run", LOWER),
+    Setting("maxAgentTokens", values.LIMIT, "off", "Most tokens of one subagent",
+            "The tokens of one subagent's run", LOWER),
+    Setting("maxAgentRequests", values.LIMIT, "off", "Most requests of one subagent",
+            "The requests of one subagent's run", LOWER),
+    Setting("maxAgentMinutes", values.LIMIT, "off", "Most minutes of one subagent",
+            "The minutes of one subagent's run", LOWER),
+    Setting("maxRepeats", values.LIMIT, "off", "Most repeats of a tool call",
+            "The same tool call with the same input, this many times running", LOWER),
+    Setting("maxDepth", values.LIMIT, "off", "Deepest nesting",
+            "Levels of subagents; at 1, none starts another", LOWER),
+    Setting("prices", values.PRICES, {}, "Prices",
+            "Dollars a million tokens, for models that the host does not price"),
 )
 # fmt: on
 
@@ -98,6 +116,7 @@ class Settings(Struct, frozen=True, rename="camel"):
     over_budget: str
     paused: bool
     fallback: list[str]
+    max_depth: int | str
 
 
 def find(word: str) -> Setting | None:

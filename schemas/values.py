@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
-from .base import MAX_NUMBER
+from .base import MAX_AMOUNT, MAX_NUMBER
 from .errors import UsageError, unknown
 from .hosts import MAIN
 
@@ -19,6 +19,7 @@ MAX_NAME = 256
 MAX_ITEMS = 2000
 MAX_PATTERNS = 200
 MAX_SETS = 50
+_PRICED = ("input", "output", "cacheRead", "cacheWrite")
 _EMPTY = ("none", "off")
 _NO_MODELS = (*_EMPTY, *EFFORTS, "on", "true", "false", "yes", "no", "deny", "default", "parent")
 
@@ -144,6 +145,47 @@ def _read_percent(raw: object) -> Value:
     return percent
 
 
+def _read_dollars(raw: object) -> float:
+    word = f"{raw:.6f}" if isinstance(raw, float) else _text(raw)[:40]
+    digits = r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d{0,6})?|\.\d{1,6}"
+    match = re.fullmatch(rf"(?:\$|usd)? ?({digits}) ?(?:\$|usd)?", word.lower(), re.ASCII)
+    if match and (dollars := float(match[1].replace(",", ""))) <= MAX_AMOUNT:
+        return dollars
+    raise UsageError(f"{word[:40]!r} is not an amount of dollars, such as 5, 0.50 or '$5'.")
+
+
+def _plain(number: float) -> str:
+    return f"{number:.6f}".rstrip("0").removesuffix(".")
+
+
+def _read_cost(raw: object) -> Value:
+    """Kept as text, as no value of the first release is a fraction."""
+    if fold(_text(raw)) in ("off", "none"):
+        return "off"
+    if not (dollars := _read_dollars(raw)):
+        raise UsageError("A limit has to be above zero. `off` lifts it, and `pause` stops spawns.")
+    return "$" + re.sub(r"\.\d$", r"\g<0>0", _plain(dollars))
+
+
+def amount_of(value: Value) -> float | None:
+    """The number in a limit."""
+    if isinstance(value, str) and value.startswith("$"):
+        return float(value[1:])
+    return value if isinstance(value, int) else None
+
+
+def read_price(raw: object) -> list[float]:
+    """Dollars for a million tokens of each kind. Cached ones cost as input unless given."""
+    if isinstance(raw, dict):
+        given = {pick(k, _PRICED, "a price"): v for k, v in cast("dict[str, object]", raw).items()}
+    else:
+        parts = _text(raw).split("/", maxsplit=len(_PRICED) - 1)
+        given = dict(zip(_PRICED, parts, strict=False))
+    if not {"input", "output"} <= given.keys():
+        raise UsageError("A price needs input and output, in dollars a million tokens, as in 3/15.")
+    return [_read_dollars(given.get(kind, given["input"])) for kind in _PRICED]
+
+
 def _bounded(items: list[T]) -> list[T]:
     if len(items) > MAX_ITEMS:
         raise UsageError(f"A list takes at most {MAX_ITEMS} entries.")
@@ -195,14 +237,20 @@ def read_rule(raw: object) -> Rule:
     return Rule(next(iter(models), None), next(iter(efforts), None))
 
 
-def _read_rules(raw: object) -> dict[str, str]:
-    pairs: list[tuple[str, object]]
+def _pairs(raw: object) -> list[tuple[str, object]]:
     if isinstance(raw, dict):
-        pairs = list(cast("dict[str, object]", raw).items())
-    else:
-        patterns = [(item, (_split(item, "=") or [""])[0]) for item in _typed_items(raw)]
-        pairs = [(_unescape(name), _unescape(item[len(name) + 1 :])) for item, name in patterns]
-    return {read_name(pattern): str(read_rule(rule)) for pattern, rule in _bounded(pairs)}
+        return _bounded(list(cast("dict[str, object]", raw).items()))
+    keyed = [(item, (_split(item, "=") or [""])[0]) for item in _bounded(_typed_items(raw))]
+    return [(_unescape(key), _unescape(item[len(key) + 1 :])) for item, key in keyed]
+
+
+def _read_rules(raw: object) -> dict[str, str]:
+    return {read_name(pattern): str(read_rule(rule)) for pattern, rule in _pairs(raw)}
+
+
+def _read_prices(raw: object) -> dict[str, str]:
+    pairs = _pairs(raw)
+    return {read_name(id).lower(): "/".join(map(_plain, read_price(each))) for id, each in pairs}
 
 
 def choice(*options: str) -> Kind:
@@ -221,3 +269,5 @@ PERCENT = Kind("off, 1-100", _read_percent, ("off",))
 NAMES = Kind("none, NAME[,NAME]", _read_names, ("none",))
 MODELS = Kind("none, MODEL[,MODEL]", _read_models, ("none", *FAMILIES))
 RULES = Kind("none, TYPE=RULE[,TYPE=RULE]", _read_rules, ("none",))
+COST = Kind("off, DOLLARS", _read_cost, ("off",))
+PRICES = Kind("none, MODEL=IN/OUT[,MODEL=IN/OUT]", _read_prices, ("none",))

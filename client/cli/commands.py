@@ -72,8 +72,13 @@ def _status_without_daemon(as_json: bool) -> int:
     from ...schemas.settings import BUILT_IN
 
     _, values, problems, *_ = settings_files.read(paths.config_file())
+    values, budgets, budget_lines = BUILT_IN | values, [], Page(wants_color())
+    if values["dailyTokens"] != "off" or values["dailyCost"] != "off":
+        from ...daemon.standing import show_budgets
+
+        budgets = show_budgets(values, budget_lines, problems)
     if as_json:
-        status = {"daemon": None, "defaults": BUILT_IN | values, "problems": problems}
+        status = {"daemon": None, "defaults": values, "problems": problems, "budgets": budgets}
         print(msgspec.json.encode({**status, "sessions": []}).decode())
         return NO_DAEMON
     page = Page(wants_color())
@@ -81,7 +86,9 @@ def _status_without_daemon(as_json: bool) -> int:
     page.line(f"  Any other command or a session starts one, as does `{paths.NAME} daemon`.")
     for problem in problems:
         page.line(f"  {problem}", "red")
+    if budgets:
+        page.block(str(budget_lines))
     page.line(f"Defaults, from {paths.config_file()}", "bold")
-    page.values(BUILT_IN | values)
+    page.values(values)
     print(page)
     return NO_DAEMON

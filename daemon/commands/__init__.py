@@ -15,7 +15,7 @@ from ..policy.session import Session
 from ..server.link import Link
 from ..sessions.process import OpenSession, Process
 from ..state import State
-from . import change, explain, history, inspect, lists, screen, seed
+from . import change, explain, history, inspect, lists, running, screen, seed
 from .context import Context
 
 
@@ -29,7 +29,9 @@ HANDLERS: dict[str, Callable[[Context], Awaitable[None]]] = {
     SET.name: change.setting,
     "status": inspect.status,
     "explain": explain.explain,
-    "apply": change.apply,
+    "apply": running.apply,
+    "finish": running.finish,
+    "model": running.set_model,
     "save": change.save,
     "reset": change.reset,
     "pause": change.pause,
@@ -85,8 +87,8 @@ async def _context(
     config = state.files.at(config_of(origin.where))
     await config.settle()
     session = caller.session if caller and not command.defaults else None
-    # The log outlives its sessions.
-    if (prefix := invocation.option("session")) and invocation.verb.name != "log":
+    # The record outlives its sessions.
+    if (prefix := invocation.option("session")) and invocation.verb.name not in ("log", "usage"):
         await state.roll_call.wait()
         session = state.directory.find(prefix)
     here = session and (caller if caller and caller.session is session else session.lead)

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...schemas.errors import Refusal, UsageError, nearest
+from ...schemas.errors import UsageError, nearest
 from ...schemas.settings import BUILT_IN, named
 from ...schemas.text import count, shorten
 from ...schemas.values import EFFORTS, Value, Values, pick, read_rule, show
 from ..policy.bindings import is_on_off_model
 from ..policy.layers import check_change
-from ..sessions.process import OpenSession, Process
+from ..sessions.process import Process
 from ..views.wording import describe_changes
+from . import running
 from .context import Context
 
 Edit = Callable[[Values], Values]
@@ -20,7 +21,7 @@ _WHEN_OFF = {
     "pin": "but a pin holds all the same",
     "rules": "so these subagents run on the default model",
     "fallback": "so it is passed over",
-    "overBudget": "so spawns past a budget are refused",
+    "overBudget": "so past a budget subagents are refused and finished",
 }
 
 
@@ -52,7 +53,9 @@ def _announce(context: Context, before: Values, after: Values) -> int:
     if text := describe_changes(before, after):
         context.state.recorder.log_change(text, context.by, context.session and context.session.id)
     toast = text and f"{text} (from {context.by})"
-    return context.state.pushes.publish(context.processes(), toast, context.link)
+    retuned = context.state.pushes.publish(context.processes(), toast, context.link)
+    context.state.traffic.enforce(context.processes())
+    return retuned
 
 
 def _models_in(value: Value) -> list[str]:
@@ -89,8 +92,8 @@ def _note_overrides(context: Context, changes: Values) -> None:
 
 
 def _on_off_models(process: Process) -> int:
-    running = process.session.state.bindings(process.seat)
-    return sum(is_on_off_model(process.seat.models, binding) for binding in running)
+    bindings = process.session.state.bindings(process.seat)
+    return sum(is_on_off_model(process.seat.models, binding) for binding in bindings)
 
 
 async def _conclude(context: Context, retuned: int) -> None:
@@ -100,9 +103,7 @@ async def _conclude(context: Context, retuned: int) -> None:
     if stranded := sum(map(_on_off_models, context.processes())):
         subagents = count(stranded, "running subagent")
         page.line(f"{subagents} still on a turned-off model; `apply` moves them now.")
-    if late := await context.state.pushes.acknowledged(context.link):
-        ids = ", ".join(session.id[:8] for session in late[:10])
-        page.line(f"No answer from session {ids}; it takes this up when it responds.", "yellow")
+    await context.acknowledged()
 
 
 async def setting(context: Context) -> None:
@@ -110,47 +111,12 @@ async def setting(context: Context) -> None:
     if (agent := context.invocation.option("agent")) is not None:
         if name != "effort" or len(words) != 1:
             raise UsageError("Usage: subagent-models effort LEVEL --agent ID")
-        await _set_own_effort(context, agent, pick(words[0], EFFORTS, "an effort"))
+        await running.set_effort(context, agent, pick(words[0], EFFORTS, "an effort"))
     elif words:
         await change(context, lambda _: {name: " ".join(words)})
     else:
         values = context.here.seat.in_force.values if context.session else context.values
         context.page.line(f"{name} is {show(values[name])}.")
-
-
-async def _set_own_effort(context: Context, prefix: str, level: str) -> None:
-    async with context.changing():
-        running = [(s, each.binding.id) for s in context.sessions() for each in s.state.running()]
-        matches = [match for match in running if match[1] == prefix] or [
-            match for match in running if match[1].lower().startswith(prefix.strip().lower())
-        ]
-        if len(matches) != 1:
-            found = count(len(matches), "running subagent")
-            raise Refusal(f"{prefix!r} matches {found}. `status` shows their ids.")
-        session, id = matches[0]
-        binding = session.state.set_own_effort(id, level)
-        context.state.recorder.log_change(f"effort of {id} → {level}", context.by, session.id)
-        effort = binding.effort or "its parent's effort"
-        context.page.line(f"{binding.type} {id} runs at {effort} from its next request.")
-        await _push_bindings(context, [session])
-    await _conclude(context, 0)
-
-
-async def apply(context: Context) -> None:
-    async with context.changing():
-        sessions = context.sessions()
-        changed = sum(s.state.apply(process.seat) for s in sessions for process in s.processes)
-        context.page.line(f"Applied: {count(changed, 'running subagent')} changed.")
-        await _push_bindings(context, sessions)
-    await _conclude(context, 0)
-
-
-async def _push_bindings(context: Context, sessions: list[OpenSession]) -> None:
-    for session in sessions:
-        context.state.traffic.carry_out(session)
-        context.state.pushes.push_bindings(session)
-    if not await context.state.recorder.flush():
-        context.page.line("This is in force but could not be stored; see `status`.", "yellow")
 
 
 async def pause(context: Context) -> None:

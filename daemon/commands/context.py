@@ -88,6 +88,12 @@ class Context:
             with trio.CancelScope(shield=True):
                 yield
 
+    async def acknowledged(self) -> None:
+        if late := await self.state.pushes.acknowledged(self.link):
+            ids = ", ".join(session.id[:8] for session in late[:10])
+            text = f"No answer from session {ids}; it takes this up when it responds."
+            self.page.line(text, "yellow")
+
     async def stream(self, text: str) -> None:
         """Sends part of a long reply, at the reader's pace."""
         self.link.send(Reply(self.command.id, text, more=True))

@@ -67,6 +67,8 @@ def _session(context: Context, session: OpenSession, lead: Process) -> view.Sess
         session.own,
         own_config + lead.problems,
         session.state.gauges(lead.seat, load),
+        session.state.cost,
+        session.state.waiting,
         sorted({model for models in unserved for model, until in models if until > load.now}),
         all(each.link and not each.link.stuck for each in session.processes),
         list(tree(session.state.running())),

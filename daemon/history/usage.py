@@ -2,7 +2,7 @@
 
 from ...schemas.dates import Zone, day_of
 from ..policy.effects import Spent
-from ..policy.spend import Spend
+from ..policy.spend import Spend, Sum
 from ..store.database import add_up
 from ..store.reader import Reader
 from .recorder import Recorder
@@ -13,21 +13,21 @@ class Usage:
         self._recorder = recorder
         self._spend = Spend(reader.spend())
 
-    def tokens_on_day_of(self, moment: float, zone: Zone) -> int:
+    def on_day_of(self, moment: float, zone: Zone) -> Sum:
         return self._spend.on_day_of(moment, zone)
 
-    def count(self, spent: Spent, project: str, moment: float, zone: Zone) -> None:
+    def count(self, spent: Spent, session: str, project: str, moment: float, zone: Zone) -> None:
         tokens, move = spent.tokens, spent.price_move
         amounts = [spent.is_first, spent.requests, tokens.input, tokens.output, tokens.cache_read]
-        amounts = [*amounts, tokens.cache_write, spent.cost, move < 0, move > 0]
+        amounts = [*amounts, tokens.cache_write, spent.cost, move < 0, move > 0, spent.unpriced]
         key = day_of(moment, zone), project, spent.type, spent.model
-        add_up(self._recorder.batch.usage, key, amounts)
-        self._add(moment, tokens.counted)
+        add_up(self._recorder.batch.usage, (*key, session, spent.agent, spent.workflow), amounts)
+        self._add(moment, Sum(tokens.counted, spent.cost))
 
-    def raise_to(self, tokens: int, moment: float, zone: Zone) -> None:
+    def raise_to(self, total: Sum, moment: float, zone: Zone) -> None:
         """A session remembers a day's total that the store has lost."""
-        self._add(moment, tokens - self.tokens_on_day_of(moment, zone))
+        self._add(moment, self.on_day_of(moment, zone).short_of(total))
 
-    def _add(self, moment: float, tokens: int) -> None:
-        if tokens > 0:
-            add_up(self._recorder.batch.spend, (self._spend.add(moment, tokens),), [tokens])
+    def _add(self, moment: float, spent: Sum) -> None:
+        if any(spent):
+            add_up(self._recorder.batch.spend, (self._spend.add(moment, spent),), spent)

@@ -10,7 +10,7 @@ from . import asked
 from .effects import Effects
 from .fallback import away_from_failing
 from .layers import InForce
-from .limits import RUNNING, YOURSELF, Gauge
+from .limits import RUNNING, SPAWNS, YOURSELF, Gauge
 from .models import AS_ASKED, INHERITED, Choice, Models
 
 
@@ -42,24 +42,31 @@ def admit(
         return Denial(
             f"The user has paused new subagents. {YOURSELF}", in_force.because("paused", "paused")
         )
+    if parent and parent.finish:
+        return Denial(parent.finish.note, parent.finish.reason)
+    most = settings.max_depth
+    if isinstance(most, int) and depth_of(spawn, parent) > most and not spawn.resume:
+        message = "The user does not allow subagents to nest this deep. Do the work yourself."
+        return Denial(message, in_force.because("maxDepth", f"maxDepth {most} is reached"))
     if spawn.resume:
         choice = refuse_type(in_force, spawn.type) or Choice(None, AS_ASKED)
     else:
         choice = refuse_type(in_force, spawn.type) or _choose(models, spawn, parent, load)
 
-    for limit, _, most in (gauge for gauge in gauges if gauge.reached):
+    for gauge in (each for each in gauges if each.reached):
+        limit, reason = gauge.limit, in_force.reached(gauge)
         if isinstance(choice, Denial):
             break
-        if spawn.resume and limit is not RUNNING:
-            continue
-        reason = in_force.because(limit.name, f"{limit.name} {most} is reached")
         if limit.is_budget and _may_run_over_budget(models, spawn, choice):
-            choice = choice if spawn.fork else _past_budget(models, spawn, choice, reason)
-        else:
-            # A nested workflow's parent holds a slot, so waiting there could last for ever.
-            can_wait = limit is RUNNING and spawn.workflow and not spawn.parent
-            choice = Denial(limit.refusal, reason, can_wait)
+            stays = spawn.fork or spawn.resume  # a resume is moved at its first request
+            choice = choice if stays else _past_budget(models, spawn, choice, reason)
+        elif not (spawn.resume and limit is SPAWNS):
+            choice = Denial(limit.refusal, reason, can_wait=limit is RUNNING)
     return choice
+
+
+def depth_of(spawn: Spawn, parent: Binding | None) -> int:
+    return parent.depth + 1 if parent else 2 if spawn.parent else 1
 
 
 def _past_budget(models: Models, spawn: Spawn, choice: Choice, reason: Reason) -> Choice:
@@ -75,7 +82,8 @@ def _may_run_over_budget(models: Models, spawn: Spawn, choice: Choice) -> bool:
     model = models.in_force.settings.over_budget
     if model == "deny" or not models.allows(model):
         return False
-    return not spawn.fork or models.catalogue.key(choice.model or "") == models.catalogue.key(model)
+    is_on_it = models.catalogue.key(choice.model or "") == models.catalogue.key(model)
+    return not spawn.fork or bool(spawn.resume) or is_on_it
 
 
 def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) -> Choice | Denial:
@@ -147,9 +155,6 @@ def as_spawn(host: Host, step: Step) -> Spawn:
     """For a subagent that was never announced. Its model is not named, so deny mode moves it."""
     defined = Definition("inherit" if step.model == step.parent_model else step.model)
     spawn = Spawn(step.agent, step.type or host.workflow_type, step.model, "", defined)
-    spawn.parent, spawn.fork, spawn.workflow = (
-        step.parent,
-        step.type == host.fork_type,
-        not step.type,
-    )
+    spawn.parent, spawn.fork = step.parent, step.type == host.fork_type
+    spawn.workflow = not step.type
     return spawn

@@ -1,8 +1,10 @@
 """How one subagent's binding is made, and each way in which it can change afterwards."""
 
+from msgspec.structs import replace
+
 from ...schemas.messages import Load, Served, Spawn, Step
 from ...schemas.records import Agent, Binding, Entry, Origin, Reason
-from .admission import origin_of, rewrite
+from .admission import depth_of, origin_of, rewrite
 from .asked import expected
 from .effort import choose_effort, under_ceiling
 from .fallback import away_from_failing
@@ -38,6 +40,8 @@ def bind(
         asked_effort=spawn.effort,
         pinned=choice.pinned,
         origin=origin,
+        depth=depth_of(spawn, parent),
+        workflow=spawn.workflow_run or (parent and parent.workflow),
     )
     if not spawn.fork:
         binding.role = spawn.type
@@ -80,7 +84,7 @@ def _follow_host(models: Models, binding: Binding, step: Step) -> None:
     is_misled = stays_in_family and binding.model != before
     if is_misled and not step.first:
         binding.asked_effort = binding.asked_effort or binding.host_effort
-    if binding.role is None:
+    if binding.role is None and not binding.moved:
         binding.model = step.model
     elif step.first:
         binding.model = models.as_sent(Choice(binding.model, binding.model_reason), step.model)
@@ -113,7 +117,7 @@ def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
 
 def is_on_off_model(models: Models, binding: Binding) -> bool:
     """Pinned subagents and forks of the main conversation are where they are meant to be."""
-    if binding.pinned or binding.role is None or models.allows(binding.model):
+    if binding.pinned or binding.own_model or binding.role is None or models.allows(binding.model):
         return False
     return models.catalogue.key(
         _placed(models, binding, Load()).model or ""
@@ -125,6 +129,17 @@ def leave_off_model(models: Models, binding: Binding) -> bool:
     return is_off and move(models, binding, _placed(models, binding, Load()))
 
 
+def onto_required(models: Models, binding: Binding, parent: Binding | None) -> None:
+    """To where the pin or a rule would put it now, or else off a turned-off model."""
+    binding.own_model = False
+    choice = binding.role is not None and models.required(binding.role, parent)
+    if choice and (choice.pinned or not binding.pinned):
+        choice = models.onto_allowed(choice, binding.origin)
+        move(models, binding, away_from_failing(models, choice, binding.origin, Load()))
+        binding.pinned = choice.pinned
+    leave_off_model(models, binding)
+
+
 def _placed(models: Models, binding: Binding, load: Load) -> Choice:
     now = Choice(binding.model, binding.model_reason, binding.pinned)
     return away_from_failing(models, models.onto_allowed(now, binding.origin), binding.origin, load)
@@ -132,6 +147,8 @@ def _placed(models: Models, binding: Binding, load: Load) -> Choice:
 
 def move(models: Models, binding: Binding, choice: Choice) -> bool:
     binding.model_reason = choice.reason
+    if choice.over_budget:
+        binding.origin = replace(binding.origin, dearest=choice.model)
     if models.as_sent(choice, binding.model) == binding.model:
         return False
     binding.model, binding.pinned = models.as_sent(choice, binding.host_model), choice.pinned
@@ -164,7 +181,8 @@ def entry_for(models: Models, binding: Binding, event: str, key: str = "") -> En
         effort=binding.effort,
         reason=binding.model_reason,
         effort_reason=binding.effort_reason,
-        exception=not models.allows(binding.model) and (binding.pinned or binding.role is None),
+        exception=not models.allows(binding.model)
+        and (binding.pinned or binding.own_model or binding.role is None),
     )
 
 

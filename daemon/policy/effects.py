@@ -11,10 +11,13 @@ from ...schemas.records import Agent, Entry, Tokens
 class Spent(NamedTuple):
     type: str
     model: str
+    agent: str = ""
+    workflow: str = ""
     tokens: Tokens = Tokens()
     requests: int = 0
     is_first: bool = False
     cost: float = 0.0
+    unpriced: int = 0
     price_move: int = 0
     """Below or above zero if we put this request on a cheaper or a dearer model than its last."""
 

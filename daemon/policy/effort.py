@@ -1,7 +1,7 @@
 """Which effort a subagent runs at."""
 
 from ...schemas.records import Effort, Reason
-from .models import Models
+from .models import OWN, Models
 from .names import rule_for
 
 INHERITED = Reason("a fork keeps its parent's effort")
@@ -13,7 +13,7 @@ def choose_effort(
     """The level to send, or None to leave the request alone."""
     in_force = models.in_force
     if own:
-        level, reason = own, Reason("set for this subagent", "session")
+        level, reason = own, OWN
     elif role is None:
         return None, INHERITED
     elif rule := rule_for(role, in_force.rules, lambda rule: rule.effort):

@@ -10,7 +10,7 @@ from ...schemas.hosts import Host
 from ...schemas.messages import Flags, Policy
 from ...schemas.records import Reason
 from ...schemas.settings import ADD, BUILT_IN, FIRST_RELEASE, LOWER, Settings, named
-from ...schemas.values import Rule, Value, Values, read_rule, show
+from ...schemas.values import Rule, Value, Values, amount_of, read_rule, show
 from . import limits, names
 from .catalogue import OTHER, Catalogue
 
@@ -23,10 +23,17 @@ class InForce:
         self.ignored = ignored
         """A note on each of the project's keys that does not apply."""
         self.settings = msgspec.convert(values, Settings)
-        self.limits = limits.set_in(values)
+        self.limits = limits.set_in(values, limits.SHARED)
+        self.run_limits = limits.set_in(values, limits.OF_A_RUN)
+        self.limits_cost = any(limit.unit == "$" for limit in self.limits | self.run_limits)
+        self.has_budget = any(limit.is_budget for limit in self.limits)
 
     def because(self, setting: str, rule: str) -> Reason:
         return Reason(rule, self.layers.get(setting, "built-in"))
+
+    def reached(self, gauge: limits.Gauge) -> Reason:
+        name = gauge.limit.name
+        return self.because(name, f"{name} {show(self.values[name])} is reached")
 
     def is_on(self, family: str) -> bool:
         return family == self.settings.default_model or bool(self.values[family])
@@ -35,6 +42,10 @@ class InForce:
     def rules(self) -> dict[str, Rule]:
         written = msgspec.convert(self.values["rules"], dict[str, str])
         return {pattern: read_rule(rule) for pattern, rule in written.items()}
+
+    @cached_property
+    def prices(self) -> dict[str, str]:
+        return msgspec.convert(self.values["prices"], dict[str, str])
 
     @cached_property
     def is_agent_off(self) -> names.IsOff:
@@ -53,6 +64,8 @@ class InForce:
             refuses_skills=bool(settings.disabled_skills),
             hidden_skills=",".join(settings.disabled_skills) if settings.hide_off_skills else "",
             reads_plan=limits.PLAN in self.limits,
+            checks_steps=self.has_budget or bool(self.run_limits),
+            counts_repeats=self.values["maxRepeats"] != "off",
         )
 
 
@@ -102,8 +115,8 @@ def _restrictions(host: Host, values: Values, project: Values) -> tuple[Values, 
 
 def _tighten(host: Host, name: str, current: Value, wanted: Value) -> Value | None:
     def rank(value: Value) -> float:
-        if isinstance(value, int):
-            return value
+        if amount := amount_of(value):
+            return amount
         return host.levels.index(value) if value in host.levels else float("inf")
 
     allowed = named(name).project

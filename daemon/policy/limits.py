@@ -1,31 +1,48 @@
-"""The limits on new subagents, and how near each is.
+"""The limits on subagents, and how near each is.
 
 Refusals are read by a model, so they say what to do next and never how to lift the rule.
 """
 
 from typing import NamedTuple
 
-from ...schemas.values import Values
+from ...schemas.messages import Load
+from ...schemas.values import Values, amount_of
 
 WARN_AT = 0.8
 YOURSELF = "Do the work yourself, or tell the user."
+STOP = "Stop and tell the user. Do not take this work over."
 
 
 class Use(NamedTuple):
     spawned: int
     running: int
     tokens_today: int
+    cost_today: float
+    session_cost: float
     plan_percent: int
+
+
+class RunUse(NamedTuple):
+    cost: float
+    tokens: int
+    requests: int
+    minutes: float
+    repeats: int
 
 
 class Limit(NamedTuple):
     name: str
     counts: str
-    """A field of `Use`."""
-    refusal: str
+    """A field of `Use`, or of `RunUse`."""
+    refusal: str = ""
     is_budget: bool = False
     """It warns before it is reached, and past it `overBudget` decides."""
     unit: str = ""
+
+
+def _budget(name: str, counts: str, what: str, when: str, unit: str = "") -> Limit:
+    refusal = f"The user's {what} budget for subagents is spent {when}. {STOP}"
+    return Limit(name, counts, refusal, is_budget=True, unit=unit)
 
 
 SPAWNS = Limit(
@@ -33,41 +50,51 @@ SPAWNS = Limit(
     "spawned",
     f"This session has started all the subagents that the user allows. {YOURSELF}",
 )
-TOKENS = Limit(
-    "dailyTokens",
-    "tokens_today",
-    f"The user's token budget for subagents is spent for today. {YOURSELF}",
-    is_budget=True,
+DAILY = (
+    _budget("dailyTokens", "tokens_today", "token", "for today"),
+    _budget("dailyCost", "cost_today", "cost", "for today", "$"),
 )
-PLAN = Limit(
-    "planPercent",
-    "plan_percent",
-    f"The user's plan budget for subagents is spent for now. {YOURSELF}",
-    is_budget=True,
-    unit="%",
-)
+SESSION_COST = _budget("sessionCost", "session_cost", "cost", "for this session", "$")
+PLAN = _budget("planPercent", "plan_percent", "plan", "for now", "%")
 RUNNING = Limit(
     "maxRunning",
     "running",
     "The user's limit on subagents running at once is reached. "
     "Wait for one to finish and try again, or do the work yourself.",
 )
-_ALL = SPAWNS, TOKENS, PLAN, RUNNING  # the one that waiting would cure comes last
+SHARED = SPAWNS, *DAILY, SESSION_COST, PLAN, RUNNING  # the one that waiting would cure comes last
+OF_A_RUN = (
+    Limit("maxAgentCost", "cost", unit="$"),
+    Limit("maxAgentTokens", "tokens"),
+    Limit("maxAgentRequests", "requests"),
+    Limit("maxAgentMinutes", "minutes"),
+    Limit("maxRepeats", "repeats"),
+)
+Limits = dict[Limit, float]
 
 
 class Gauge(NamedTuple):
     limit: Limit
-    used: int
-    most: int
+    used: float
+    most: float
 
     @property
     def reached(self) -> bool:
-        return self.used >= self.most
+        return round(self.used, 9) >= self.most  # a sum of dollars may fall a hair short
 
     @property
     def warns(self) -> bool:
-        return self.limit.is_budget and self.used >= WARN_AT * self.most
+        return self.limit.is_budget and round(self.used / self.most, 9) >= WARN_AT
 
 
-def set_in(values: Values) -> dict[Limit, int]:
-    return {limit: most for limit in _ALL if isinstance(most := values[limit.name], int)}
+def set_in(values: Values, among: tuple[Limit, ...]) -> Limits:
+    return {limit: most for limit in among if (most := amount_of(values[limit.name]))}
+
+
+def gauges(limits: Limits, use: Use | RunUse) -> list[Gauge]:
+    return [Gauge(limit, getattr(use, limit.counts), most) for limit, most in limits.items()]
+
+
+def daily_gauges(values: Values, load: Load) -> list[Gauge]:
+    """Those that need no session."""
+    return gauges(set_in(values, DAILY), Use(0, 0, load.tokens_today, load.cost_today, 0, 0))

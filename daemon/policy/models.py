@@ -10,6 +10,7 @@ from .names import rule_for
 AS_ASKED = Reason("allowed as asked")
 INHERITED = Reason("a fork keeps its parent's model")
 NOT_RAISED = Reason("inherited, and not moved to a dearer model")
+OWN = Reason("set for this subagent", "session")
 HOST_FALLBACK = Reason("the host fell back to it")
 
 

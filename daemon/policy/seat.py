@@ -6,7 +6,7 @@ from ...schemas.messages import Load, Update, Window
 from ...schemas.values import MAX_ITEMS
 from .catalogue import Catalogue
 from .layers import InForce
-from .limits import SPAWNS, Gauge, Use
+from .limits import SPAWNS, Gauge, Use, gauges
 from .models import Models
 from .skills import Skills
 
@@ -46,16 +46,14 @@ class Seat:
             left = {key: until for key, until in unserved.items() if until > now}
             self.models = self.models._replace(unserved=left)
 
-    def gauges(self, spawned: int, load: Load) -> list[Gauge]:
+    def gauges(self, spawned: int, cost: float, load: Load) -> list[Gauge]:
         percents = (
             w.percent for w in self.windows if w.resets_at is None or w.resets_at > load.now
         )
-        use = Use(spawned, load.running, load.tokens_today, int(max(percents, default=0)))
-        return [
-            Gauge(limit, getattr(use, limit.counts), most)
-            for limit, most in self.in_force.limits.items()
-            if limit is SPAWNS or not self.one_shot
-        ]
+        plan = int(max(percents, default=0))
+        use = Use(spawned, load.running, load.tokens_today, load.cost_today, cost, plan)
+        found = gauges(self.in_force.limits, use)
+        return [gauge for gauge in found if gauge.limit is SPAWNS or not self.one_shot]
 
     def update(self) -> Update:
         """What its plugin needs to know of the settings."""

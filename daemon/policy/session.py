@@ -4,21 +4,23 @@ The daemon has one for each session, and so has a relay that is cut off.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...schemas import messages as m
 from ...schemas.environment import Definition
-from ...schemas.records import Agent, Binding, Entry
-from . import admission, bindings, fallback
+from ...schemas.records import Agent, Binding, Entry, Finish
+from . import admission, bindings, fallback, finishing, tally
 from .admission import Denial
 from .effects import Effects, Spent
 from .effort import choose_effort
+from .finishing import Cause
 from .layers import InForce
 from .limits import Gauge
-from .models import AS_ASKED, HOST_FALLBACK, Choice
+from .models import AS_ASKED, HOST_FALLBACK, OWN, Choice
+from .queue import Queue
 from .seat import Seat
 
 MAX_FINISHED = 1000
@@ -39,12 +41,15 @@ class _Slot(NamedTuple):
     expires: float = math.inf
     ticket: _Ticket | None = None
     """Until the subagent has an id."""
+    stepped: float = 0
+    """When a request of its was last let through."""
 
 
 class Session:
-    def __init__(self, agents: Iterable[Agent] = (), spawned: int = 0) -> None:
+    def __init__(self, agents: Iterable[Agent] = (), spawned: int = 0, cost: float = 0) -> None:
         self._agents = {agent.binding.id: agent for agent in agents}
-        self._spawned = spawned
+        self._spawned, self._cost = spawned, cost
+        self._queue = Queue()
         self._slots: dict[str, _Slot] = {}
         self._effects = Effects()
 
@@ -59,8 +64,16 @@ class Session:
         return self._spawned
 
     @property
+    def cost(self) -> float:
+        return self._cost
+
+    @property
     def slots(self) -> int:
         return len(self._slots)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
 
     def holds_slots(self, seat: Seat) -> bool:
         return any(slot.seat is seat for slot in self._slots.values())
@@ -68,6 +81,22 @@ class Session:
     def running(self, seat: Seat | None = None) -> list[Agent]:
         held = (id for id, slot in self._slots.items() if seat in (None, slot.seat))
         return [self._agents[id] for id in held if id in self._agents]
+
+    def under_way(self) -> list[Agent]:
+        """The running ones, and those that rest until a child of theirs reports."""
+        ids = (each for id in self._slots for each in self._line_of(id))
+        return [self._agents[id] for id in dict.fromkeys(ids)]
+
+    def _line_of(self, id: str | None) -> Iterator[str]:
+        """A subagent and its ancestors."""
+        seen: set[str] = set()
+        while id in self._agents and id not in seen:
+            yield id
+            seen.add(id)
+            id = self._agents[id].binding.parent
+
+    def _running_under(self, id: str) -> list[str]:
+        return [each for each in self._slots if each != id and id in self._line_of(each)]
 
     def bindings(self, seat: Seat) -> list[Binding]:
         """Of its running subagents that have taken a step; the others still get theirs."""
@@ -77,12 +106,15 @@ class Session:
         if not seat.in_force.limits:
             return []
         tickets = (slot.ticket for slot in self._slots.values() if slot.ticket)
-        return seat.gauges(self._spawned + sum(not each.spawn.resume for each in tickets), load)
+        spawned = self._spawned + sum(not each.spawn.resume for each in tickets)
+        return seat.gauges(spawned, self._cost, load)
 
     def consider(self, seat: Seat, spawn: m.Spawn, load: m.Load) -> Choice | Denial:
         """What a spawn would get, without reserving anything."""
         if spawn.resume in self._slots:
             return Choice(None, AS_ASKED)
+        if ahead := self._queue.ahead_of(spawn.ticket):
+            load = replace(load, running=load.running + ahead)
         parent, gauges = self._binding(spawn.parent), self.gauges(seat, load)
         outcome = admission.admit(seat.models, spawn, parent, gauges, load)
         return admission.by_alias(seat.models, spawn, outcome) if seat.one_shot else outcome
@@ -137,7 +169,7 @@ class Session:
 
     def release(self, seat: Seat) -> None:
         for id in [id for id, slot in self._slots.items() if slot.seat is seat]:
-            self._free(id)
+            self._end(id, "lost")
 
     def hand_over(self, seat: Seat, to: "Session") -> None:
         """Background subagents live on when their process takes up another session."""
@@ -146,15 +178,21 @@ class Session:
             if id in self._agents:
                 agent = self._agents[id]
                 to._agents[id] = to._effects.changed[id] = replace(
-                    agent, binding=replace(agent.binding)
+                    agent, binding=replace(agent.binding), run=replace(agent.run)
                 )
 
     def expire(self, now: float) -> None:
+        self._queue.expire(now)
         for id in [id for id, slot in self._slots.items() if slot.expires <= now]:
             self._free(id)
 
     def _free(self, id: str) -> None:
         self._effects.freed_slot |= self._slots.pop(id, None) is not None
+
+    def _end(self, id: str, how: str) -> None:
+        self._free(id)
+        if (agent := self._agents.get(id)) and agent.has_run:
+            self._effects.entries.append(tally.end_entry(agent, how))
 
     def _keep(self, binding: Binding) -> Agent:
         """Counts its subagent once, however often it is told."""
@@ -183,22 +221,85 @@ class Session:
         # Not revised or stored: any holder of these settings works out the same.
         return bindings.refresh_efforts(seat.models, self.bindings(seat))
 
-    def apply(self, seat: Seat) -> int:
-        """Brings its running subagents up to date, and counts those that changed."""
-        changed = 0
-        for binding in map(self._revise, self.bindings(seat)):
+    def apply(self, seat: Seat, load: m.Load) -> list[tuple[Binding, Binding]]:
+        """Brings its running subagents up to date. Returns those that changed, as were and are."""
+        running = sorted(map(self._revise, self.bindings(seat)), key=lambda each: each.depth)
+        pairs = [(replace(binding), binding) for binding in running]
+        for binding in running:
             binding.own_effort = None
-            moved = bindings.leave_off_model(seat.models, binding)
-            if bindings.refresh_efforts(seat.models, [binding]) or moved:
-                changed += 1
-                self._effects.entries.append(bindings.entry_for(seat.models, binding, "apply"))
+            bindings.onto_required(seat.models, binding, self._binding(binding.parent))
+            self._enforce(seat, binding.id, self.gauges(seat, load), load.now, logs_move=False)
+        bindings.refresh_efforts(seat.models, running)
+        changed = [(a, b) for a, b in pairs if (a.model, a.effort) != (b.model, b.effort)]
+        self._effects.entries += (bindings.entry_for(seat.models, b, "apply") for _, b in changed)
         return changed
+
+    def set_own_model(self, id: str, model: str, load: m.Load) -> Binding:
+        binding, seat = self._revise(self._agents[id].binding), self._slots[id].seat
+        bindings.move(seat.models, binding, Choice(model, OWN))
+        binding.own_model, binding.pinned = True, False
+        self._enforce(seat, id, self.gauges(seat, load), load.now)
+        return binding
+
+    def finish(self, id: str, now: float, *, cuts: bool) -> list[Binding]:
+        requests = 0 if cuts else finishing.REQUESTS
+        return self._finish(id, finishing.order(Cause(finishing.BY_HAND), now, requests, cuts=cuts))
 
     def set_own_effort(self, id: str, level: str) -> Binding:
         binding = self._revise(self._agents[id].binding)
         binding.own_effort = level
         bindings.refresh_efforts(self._slots[id].seat.models, [binding])
         return binding
+
+    # Limits on those that are running
+
+    def enforce(self, seat: Seat, load: m.Load, crossed_by: str | None = None) -> bool:
+        """Finishes or moves each that is past a limit, and says whether there was any.
+
+        `crossed_by` has just spent a budget, which others may have passed before we heard.
+        """
+        gauges, changed = self.gauges(seat, load), False
+        for binding in self.bindings(seat):
+            is_recent = load.now < self._slots[binding.id].stepped + finishing.RACE_SECONDS
+            requests = finishing.REQUESTS - (is_recent and crossed_by not in (None, binding.id))
+            changed |= self._enforce(seat, binding.id, gauges, load.now, requests)
+        return changed
+
+    def _enforce(
+        self,
+        seat: Seat,
+        id: str,
+        gauges: list[Gauge],
+        now: float,
+        requests: int = finishing.REQUESTS,
+        repeats: int = 0,
+        *,
+        logs_move: bool = True,
+    ) -> bool:
+        agent = self._agents[id]
+        if agent.binding.finish or not seat.in_force.flags.checks_steps:
+            return False
+        outcome = finishing.judge(seat.models, agent, gauges, now, repeats)
+        if isinstance(outcome, Cause):  # a budget reaches its children by itself
+            order = finishing.order(outcome, now, requests)
+            return bool(self._finish(id, order, with_children=not outcome.is_budget))
+        moved = outcome is not None and bindings.move(seat.models, agent.binding, outcome)
+        if moved:
+            entry = bindings.entry_for(seat.models, self._revise(agent.binding), "move")
+            self._effects.entries += [entry] * logs_move
+        return moved
+
+    def _finish(self, id: str, order: Finish, *, with_children: bool = True) -> list[Binding]:
+        ordered: list[Binding] = []
+        for each in [*(self._running_under(id) if with_children else ()), id]:
+            binding = self._agents[each].binding
+            if binding.finish is None or order.cuts > binding.finish.cuts:
+                own = order if each == id else finishing.for_a_child(order)
+                binding.finish = replace(own, is_over=own.cuts)
+                ordered.append(self._revise(binding))
+                entry = Entry("finish", agent=each, type=binding.type, reason=own.reason)
+                self._effects.entries.append(entry)
+        return ordered
 
     # A process's questions
 
@@ -235,7 +336,7 @@ class Session:
         models = seat.models
         held = self._slots.get(spawn.ticket)  # it is asked again if the answer was lost
         outcome = held.ticket.choice if held and held.ticket else self.consider(seat, spawn, load)
-        if isinstance(outcome, Denial) and outcome.can_wait:
+        if self._waits(spawn, outcome, load.now):
             later = admission.admit(models, spawn, None, [], load)
             return m.Verdict(wait=True, model=admission.rewrite(models, spawn, later))
         if isinstance(outcome, Denial):
@@ -251,6 +352,15 @@ class Session:
             model=admission.rewrite(models, spawn, outcome),
             unless_defined=plain and admission.rewrite(models, *plain),
         )
+
+    def _waits(self, spawn: m.Spawn, outcome: Choice | Denial, now: float) -> bool:
+        """Not if every slot that we know of is held by a subagent that waits for a child."""
+        if isinstance(outcome, Denial) and outcome.can_wait and self._queue.wait(spawn, now):
+            blocked = {each for id in self._queue.parents for each in self._line_of(id)}
+            if spawn.parent not in self._slots or not blocked.issuperset(self._slots):
+                return True
+        self._queue.leave(spawn.ticket)
+        return False
 
     def _reserve(self, seat: Seat, spawn: m.Spawn, outcome: Choice | Denial, now: float) -> None:
         choice = outcome if isinstance(outcome, Choice) else Choice(None, AS_ASKED)
@@ -271,24 +381,42 @@ class Session:
         agent = self._agents.get(step.agent) or self._unannounced(seat, step, load)
         if isinstance(agent, m.Verdict):
             return agent
-        binding = self._revise(agent.binding)
+        binding, spawn = self._revise(agent.binding), step.spawn
+        is_new_run = step.first and not (spawn and spawn.wake)
+        if is_new_run and agent.has_run:
+            binding.finish = None
+        if is_new_run or not binding.began:
+            binding.began = load.now
+        binding.name = (spawn or step).name or binding.name
+        binding.description = binding.description or (spawn or step).description
         bindings.settle(seat.models, binding, step, load, resumed=step.first and agent.has_run)
         if step.first or not agent.has_run:
             event = "resume" if agent.has_run else "spawn"
             self._effects.entries.append(bindings.entry_for(seat.models, binding, event, step.turn))
         if step.first:
             agent.tried_effort, agent.sent_effort = binding.effort, None
+        parent = None if agent.has_run else self._binding(binding.parent)
         agent.has_run = True
-        self._slots[step.agent] = _Slot(seat)
+        self._slots[step.agent] = _Slot(seat, stepped=load.now)
+
+        # One that has done nothing in this run has nothing to report.
+        if parent and parent.finish and parent.id in self._slots:
+            self._finish(step.agent, replace(finishing.for_a_child(parent.finish), requests=0))
+        requests = 0 if is_new_run else finishing.REQUESTS
+        self._enforce(seat, step.agent, self.gauges(seat, load), load.now, requests, step.repeats)
+        if finishing.waits_for_children(binding, load.now) and self._running_under(step.agent):
+            return m.Verdict(wait=True, binding=binding)
+        if binding.finish and finishing.is_over(agent, binding.finish):
+            return m.Verdict(deny=binding.finish.notice, binding=binding)
         return m.Verdict(binding=binding)
 
     def _unannounced(self, seat: Seat, step: m.Step, load: m.Load) -> Agent | m.Verdict:
         """A subagent with no spawn on record. Only one that did nothing yet is held or refused."""
         spawn = step.spawn or admission.as_spawn(seat.host, step)
         parent, outcome = self._binding(spawn.parent), self.consider(seat, spawn, load)
+        if step.first and not step.spawn and self._waits(spawn, outcome, load.now):
+            return m.Verdict(wait=True)
         if isinstance(outcome, Denial):
-            if step.first and not step.spawn and outcome.can_wait:
-                return m.Verdict(wait=True)
             if step.first and not step.spawn and step.type:
                 return outcome.given(Entry("deny", step.turn, type=spawn.type), self._effects)
             required = not spawn.fork and seat.models.required(spawn.type, parent)
@@ -328,17 +456,20 @@ class Session:
             case m.Started():
                 self._started(seat, report, now)
             case m.Served():
-                self._served(seat, report)
+                agent = self._agents.get(report.agent)
+                self._spend(tally.count_served(seat.models, agent, report, self._effects))
             case m.Cost():
-                self._cost(report)
+                if agent := self._agents.get(report.agent):
+                    self._spend(tally.count_cost(agent, report, self._effects))
             case m.Done():
-                self._free(report.agent)
+                self._end(report.agent, report.how)
             case m.Plan():
                 seat.windows = report.windows
             case m.Catalog():
                 seat.skills.take(report, self._effects)
 
     def _started(self, seat: Seat, started: m.Started, now: float) -> None:
+        self._queue.leave(started.ticket)
         ticket = self._slots[started.ticket].ticket if started.ticket in self._slots else None
         if ticket is None:
             return
@@ -356,26 +487,6 @@ class Session:
             self._keep(bindings.bind(models, id, spawn, choice, host_model, parent)).has_run = False
         self._slots[id] = _Slot(seat, now + STARTING_SECONDS)
 
-    def _served(self, seat: Seat, served: m.Served) -> None:
-        agent, tokens = self._agents.get(served.agent), served.tokens
-        if agent is None:
-            return self._effects.spent.append(Spent("unknown", served.model, tokens, 1))
-        move = bindings.price_move(seat.models, agent, served.tried_model)
-        spent = Spent(agent.binding.type, served.model, tokens, 1, not agent.requests, 0, move)
+    def _spend(self, spent: Spent) -> None:
+        self._cost += spent.cost
         self._effects.spent.append(spent)
-        self._effects.changed[served.agent] = agent
-        agent.requests += 1
-        agent.tokens += tokens.counted
-        sent = served.model, served.effort, served.tried_effort
-        if sent != (agent.sent_model, agent.sent_effort, agent.tried_effort):
-            agent.sent_model, agent.sent_effort, agent.tried_effort = sent
-            self._effects.entries.append(bindings.served_entry(seat.models, agent, served))
-
-    def _cost(self, cost: m.Cost) -> None:
-        if agent := self._agents.get(cost.agent):
-            # A new process counts from zero.
-            added = cost.usd - agent.cost if cost.usd >= agent.cost else cost.usd
-            model = agent.sent_model or agent.binding.model
-            self._effects.spent.append(Spent(agent.binding.type, model, cost=added))
-            self._effects.changed[cost.agent] = agent
-            agent.cost = cost.usd

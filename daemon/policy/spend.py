@@ -1,4 +1,7 @@
-"""The tokens spent in each quarter of an hour, from which any time zone's day can be totalled."""
+"""What was spent in each quarter of an hour, from which any time zone's day can be totalled."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...schemas.base import MAX_NUMBER
 from ...schemas.dates import Zone, midnights_around
@@ -6,21 +9,37 @@ from ...schemas.dates import Zone, midnights_around
 QUARTER = 900
 
 
-class Spend:
-    def __init__(self, quarters: dict[int, int]) -> None:
-        self._quarters = quarters
-        self._days: dict[Zone, tuple[range, int]] = {}
+class Sum(NamedTuple):
+    tokens: int = 0
+    cost: float = 0.0
 
-    def add(self, moment: float, tokens: int) -> int:
-        """Returns the quarter that they fall in."""
+    def plus(self, other: "Sum") -> "Sum":
+        return Sum(
+            min(self.tokens + other.tokens, MAX_NUMBER), min(self.cost + other.cost, MAX_NUMBER)
+        )
+
+    def short_of(self, other: "Sum") -> "Sum":
+        return Sum(max(other.tokens - self.tokens, 0), max(other.cost - self.cost, 0))
+
+
+class Spend:
+    def __init__(self, quarters: Iterable[tuple[int, int, float]] = ()) -> None:
+        self._quarters = {quarter: Sum(tokens, cost) for quarter, tokens, cost in quarters}
+        self._days: dict[Zone, tuple[range, Sum]] = {}
+
+    def add(self, moment: float, spent: Sum) -> int:
+        """Returns the quarter that it falls in."""
         quarter = int(moment // QUARTER)
-        self._quarters[quarter] = self._quarters.get(quarter, 0) + tokens
+        self._quarters[quarter] = spent.plus(self._quarters.get(quarter, Sum()))
         for zone, (day, total) in self._days.items():
-            self._days[zone] = day, total + tokens * (quarter in day)
+            self._days[zone] = day, total.plus(spent) if quarter in day else total
         return quarter
 
-    def on_day_of(self, moment: float, zone: Zone) -> int:
+    def on_day_of(self, moment: float, zone: Zone) -> Sum:
         if zone not in self._days or int(moment // QUARTER) not in self._days[zone][0]:
             day = range(*(int(each // QUARTER) for each in midnights_around(moment, zone)))
-            self._days[zone] = day, sum(self._quarters.get(quarter, 0) for quarter in day)
-        return min(self._days[zone][1], MAX_NUMBER)
+            total = Sum()
+            for quarter in self._quarters.keys() & day:
+                total = total.plus(self._quarters[quarter])
+            self._days[zone] = day, total
+        return self._days[zone][1]

@@ -12,6 +12,7 @@ from ...schemas.hosts import HOSTS
 from ...schemas.messages import Join
 from ..history.recorder import Recorder
 from ..history.usage import Usage
+from ..policy.spend import Sum
 from ..server.link import Link
 from ..store.reader import Reader
 from ..views.wording import PROJECT_CHANGED
@@ -128,7 +129,8 @@ class Attendance:
             self._traffic.catch_up(joined.spool)
         if joined.load:
             self._traffic.catch_up_on_all()
-            self._usage.raise_to(joined.load.tokens_today, joined.load.now, process.zone)
+            today = Sum(joined.load.tokens_today, joined.load.cost_today)
+            self._usage.raise_to(today, joined.load.now, process.zone)
         state = process.session.state
         state.follow(process.seat, process.stacked())
         state.restore(process.seat, joined, self._meter.read(process), is_same_relay)

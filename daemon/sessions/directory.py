@@ -75,4 +75,4 @@ class Directory:
 
 
 def _row(session: OpenSession, own: Values) -> SessionRow:
-    return SessionRow(session.id, session.cwd, dict(own), session.state.spawned)
+    return SessionRow(session.id, session.cwd, dict(own), session.state.spawned, session.state.cost)

@@ -22,4 +22,5 @@ class Meter:
     def read(self, process: Process, count_running: bool = True) -> Load:
         now = time.time()
         running = self._directory.slots + self._roll_call.slots if count_running else 0
-        return Load(running, self._usage.tokens_on_day_of(now, process.zone), self._cooling, now)
+        today = self._usage.on_day_of(now, process.zone)
+        return Load(running, today.tokens, self._cooling, now, today.cost)

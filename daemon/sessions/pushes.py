@@ -88,19 +88,19 @@ class Pushes:
             if link := self._waiting.pop().link:
                 link.send(Update())
 
-    def warn_of_budgets(self, process: Process, *, logs: bool) -> None:
-        """Tells its user once at 80% of a budget, and once when it is spent."""
-        if not (process.link and process.seat.in_force.limits):
-            return
+    def warn_of_budgets(self, process: Process, *, logs: bool) -> bool:
+        """Tells its user once at 80% of a budget, and once at its end, which it also returns."""
+        if not (process.link and process.seat.in_force.has_budget):
+            return False
         load = self._meter.read(process, count_running=False)
         gauges = [each for each in process.session.state.gauges(process.seat, load) if each.warns]
-        for gauge in gauges:
-            if process.warned.get(gauge.limit.name) != gauge.reached:
-                process.link.send(Update(toast=describe_gauge(gauge), load=load))
-                if logs:
-                    entry = Entry("warning", text=describe_gauge(gauge))
-                    self._recorder.log(entry, process.session.id)
+        news = [each for each in gauges if process.warned.get(each.limit.name) != each.reached]
+        for gauge in news:
+            process.link.send(Update(toast=describe_gauge(gauge), load=load))
+            if logs:
+                self._recorder.log(Entry("warning", text=describe_gauge(gauge)), process.session.id)
         process.warned = {gauge.limit.name: gauge.reached for gauge in gauges}
+        return any(gauge.reached for gauge in news)
 
     def _new_view(self, process: Process) -> View | None:
         """What it should draw, if that is not what it is drawing."""

@@ -7,6 +7,7 @@ from ...machine.whereabouts import zone_of
 from ...schemas import messages as m
 from ...schemas.dates import Zone
 from ...schemas.hosts import MAIN
+from ...schemas.settings import still_valid
 from ..history.names import Names
 from ..history.recorder import Recorder
 from ..history.spools import LONG, Spools
@@ -55,8 +56,19 @@ class Traffic:
         elif not (process.seat.one_shot and session.is_live):  # or else the mod logs it
             self._recorder.log(report.entry, session.id)
         self._carry_out(session, process.joined.cwd, now, process.zone)
-        if isinstance(report, m.Served | m.Plan):
-            self._pushes.warn_of_budgets(process, logs=True)
+        counts = isinstance(report, m.Served | m.Cost | m.Plan)
+        if counts and self._pushes.warn_of_budgets(process, logs=True):
+            self.enforce(self._directory.processes(), getattr(report, "agent", None))
+
+    def enforce(self, processes: list[Process], crossed_by: str | None = None) -> None:
+        """Tells the running subagents that are past a limit, without waiting for them to ask."""
+        for process in processes:
+            session, seat = process.session, process.seat
+            if seat.in_force.flags.checks_steps and session.state.slots:
+                load = self._meter.read(process, count_running=False)
+                if session.state.enforce(seat, load, crossed_by):
+                    self._pushes.push_bindings(session)
+                    self.carry_out(session)
 
     def carry_out(self, session: OpenSession) -> None:
         """After a change that spends nothing."""
@@ -73,7 +85,7 @@ class Traffic:
         if effects.changed:
             self._directory.note(session)
         for spent in effects.spent:
-            self._usage.count(spent, project, now, zone)
+            self._usage.count(spent, session.id, project, now, zone)
         for kind, name, is_used in effects.seen:
             self._names.saw(kind, name, now * is_used)
         if effects.aliases:
@@ -88,6 +100,8 @@ class Traffic:
         """Counts what a relay reported, or decided, while no daemon heard."""
         seat = Seat(MAIN, stack(MAIN, {}, {}, {}))
         for spooled in self._spools.uncounted(name):
+            if spooled.prices:
+                seat.follow(stack(MAIN, still_valid({"prices": spooled.prices}), {}, {}))
             session = self._directory.open(spooled)
             if spooled.binding:
                 session.state.recall(spooled.binding)

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import structlog
@@ -28,6 +28,7 @@ MAX_ROWS = {
     "agents": 50_000,
     "log": 100_000,
     "usage": 50_000,
+    "agent_usage": 50_000,
     "names": 20_000,
     "spend": 2000,
 }
@@ -35,6 +36,7 @@ PAGE = 2000
 _MAX_PARAMETERS = 999  # what every SQLite takes
 
 USAGE_KEYS = ("day", "project", "type", "model")
+AGENT_USAGE_KEYS = (*USAGE_KEYS, "session", "agent", "workflow")
 USAGE_SUMS = (
     "subagents",
     "requests",
@@ -45,12 +47,24 @@ USAGE_SUMS = (
     "cost",
     "cheaper",
     "dearer",
+    "unpriced",
 )
 
 _log = structlog.get_logger()
 _encode = msgspec.json.Encoder().encode
 T = TypeVar("T")
 Sums = dict[tuple[object, ...], list[float]]
+
+
+_OF_SESSION = "substr(session, 1, length(:session)) = :session"
+_OF_AGENT = "(:agent = '' OR json_extract(data, '$.agent') = :agent)"
+_LOG_WHERE = f"FROM log WHERE time >= :since AND {_OF_SESSION} AND {_OF_AGENT}"
+
+
+class Scope(NamedTuple):
+    session: str = ""
+    """The start of an id."""
+    agent: str = ""
 
 
 def add_up(sums: Sums, key: tuple[object, ...], amounts: Sequence[float]) -> None:
@@ -65,6 +79,7 @@ class Batch(msgspec.Struct):
     agents: dict[tuple[str, str], Agent] = {}
     entries: list[Entry] = []
     usage: Sums = {}
+    """By `AGENT_USAGE_KEYS`."""
     spend: Sums = {}
     names: dict[tuple[str, str], float] = {}
     """Kind and name to its last use; zero if it was only seen."""
@@ -139,7 +154,7 @@ class Store:
                 raise Refusal(f"Could not use {self._path}: {error}. Nothing changed.") from None
 
     async def save_own_values(self, session: SessionRow) -> None:
-        await self._run(lambda db: _put_sessions(db, [session], "own"))
+        await self._run(lambda db: _put_sessions(db, [session], ["own"]))
 
     async def write(self, batch: Batch) -> None:
         # Encoded now: by the time the thread runs, an agent may have a count that the rest lacks.
@@ -150,25 +165,32 @@ class Store:
     async def prune(self, now: float) -> None:
         await self._run(lambda db: _prune(db, now))
 
-    async def log(self, after: int, since: float, session: str) -> list[tuple[int, str]]:
+    async def log(self, after: int, since: float, scope: Scope) -> list[tuple[int, str]]:
         """A page of entries as JSON, each with its serial number."""
-        sql = f"SELECT serial, data {_LOG_WHERE} AND serial > ? ORDER BY serial LIMIT {PAGE}"
-        given = since, len(session), session, after
+        sql = f"SELECT serial, data {_LOG_WHERE} AND serial > :after ORDER BY serial LIMIT {PAGE}"
+        given = {"since": since, "after": after, **scope._asdict()}
         return await self._run(lambda db: db.execute(sql, given).fetchall())
 
-    async def serial_before_last(self, count: int, session: str) -> int:
-        sql = f"SELECT serial {_LOG_WHERE} ORDER BY serial DESC LIMIT 1 OFFSET ?"
-        given = 0, len(session), session, count
+    async def serial_before_last(self, count: int, scope: Scope) -> int:
+        sql = f"SELECT serial {_LOG_WHERE} ORDER BY serial DESC LIMIT 1 OFFSET :count"
+        given = {"since": 0, "count": count, **scope._asdict()}
         return await self._run(lambda db: (db.execute(sql, given).fetchone() or (0,))[0])
 
-    async def usage(self, by: str, since_day: str) -> list[Any]:
-        key = USAGE_KEYS[USAGE_KEYS.index(by)]
+    async def logged_agents(self, scope: Scope) -> list[str]:
+        """A few of those whose id starts with the scope's `agent`, shortest first."""
+        id = "json_extract(data, '$.agent')"
+        starts = f"lower(substr({id}, 1, length(:agent))) = lower(:agent)"
+        sql = f"SELECT DISTINCT {id} FROM log WHERE {_OF_SESSION} AND {starts} ORDER BY 1 LIMIT 5"
+        return await self._run(lambda db: [row[0] for row in db.execute(sql, scope._asdict())])
+
+    async def usage(self, by: str, since_day: str, session: str = "") -> list[Any]:
+        key = AGENT_USAGE_KEYS[AGENT_USAGE_KEYS.index(by)]
+        is_coarse = key in USAGE_KEYS and not session
+        source = "usage WHERE" if is_coarse else f"agent_usage WHERE {_OF_SESSION} AND"
         sums = ", ".join(f"sum({column})" for column in USAGE_SUMS)
-        sql = f"SELECT {key}, {sums} FROM usage WHERE day >= ? GROUP BY {key} ORDER BY {key}"
-        return await self._run(lambda db: db.execute(sql, (since_day,)).fetchall())
-
-
-_LOG_WHERE = "FROM log WHERE time >= ? AND substr(session, 1, ?) = ?"
+        sql = f"SELECT {key}, {sums} FROM {source} day >= :day GROUP BY {key} ORDER BY {key}"
+        given = {"day": since_day, "session": session}
+        return await self._run(lambda db: db.execute(sql, given).fetchall())
 
 
 def _put(
@@ -186,9 +208,11 @@ def _json(value: object) -> str:
     return _encode(value).decode()
 
 
-def _put_sessions(db: sqlite3.Connection, sessions: Sequence[SessionRow], column: str) -> None:
-    rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned) for s in sessions]
-    update = f"time = excluded.time, cwd = excluded.cwd, {column} = excluded.{column}"
+def _put_sessions(
+    db: sqlite3.Connection, sessions: Sequence[SessionRow], columns: list[str]
+) -> None:
+    rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned, s.cost) for s in sessions]
+    update = ", ".join(f"{column} = excluded.{column}" for column in ("time", "cwd", *columns))
     _put(db, "INSERT INTO sessions", rows, f"ON CONFLICT (id) DO UPDATE SET {update}")
 
 
@@ -208,7 +232,7 @@ def _write(
 ) -> None:
     now = time.time()
     # Own values are left as they are: this batch may be older than an acknowledged change.
-    _put_sessions(db, list(batch.sessions.values()), "spawned")
+    _put_sessions(db, list(batch.sessions.values()), ["spawned", "cost"])
     _put(db, "REPLACE INTO agents", [(session, id, now, data) for session, id, data in agents])
     entries = [
         (
@@ -220,8 +244,12 @@ def _write(
         for entry in batch.entries
     ]
     _put(db, "REPLACE INTO log (key, time, session, data)", entries)
-    _add(db, "usage", USAGE_KEYS, USAGE_SUMS, batch.usage)
-    _add(db, "spend", ["quarter"], ["tokens"], batch.spend)
+    _add(db, "agent_usage", AGENT_USAGE_KEYS, USAGE_SUMS, batch.usage)
+    coarse: Sums = {}
+    for key, amounts in batch.usage.items():
+        add_up(coarse, key[: len(USAGE_KEYS)], amounts)
+    _add(db, "usage", USAGE_KEYS, USAGE_SUMS, coarse)
+    _add(db, "spend", ["quarter"], ["tokens", "cost"], batch.spend)
     names = [(*key, now, used) for key, used in batch.names.items()]
     newer = "time = excluded.time, used = max(used, excluded.used)"
     _put(db, "INSERT INTO names", names, f"ON CONFLICT (kind, name) DO UPDATE SET {newer}")
@@ -234,10 +262,16 @@ def _prune(db: sqlite3.Connection, now: float) -> None:
     db.execute("DELETE FROM names WHERE time < ? AND used = 0", (expired,))
     db.execute("DELETE FROM log WHERE time < ?", (now - LOG_DAYS * DAY,))
     db.execute("DELETE FROM usage WHERE day < ?", (day_of(now - USAGE_DAYS * DAY, None),))
+    db.execute("DELETE FROM agent_usage WHERE day < ?", (day_of(expired, None),))
+    ages = {
+        "log": "serial",
+        "usage": "day",
+        "spend": "quarter",
+        "sessions": "time",
+        "names": "time",
+    }
     for table, most in MAX_ROWS.items():
-        age = {"log": "serial", "agents": "rowid", "usage": "day", "spend": "quarter"}.get(
-            table, "time"
-        )
+        age = ages.get(table, "rowid")
         surplus = f"SELECT rowid FROM {table} ORDER BY {age} DESC LIMIT -1 OFFSET {most}"
         db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})")
     db.execute("DELETE FROM agents WHERE session NOT IN (SELECT id FROM sessions)")

@@ -38,6 +38,23 @@ STEPS = (
         ) AS INTEGER) / 900, sum(input + cache_write + output)
         FROM usage WHERE day = (SELECT max(day) FROM usage) GROUP BY day;
     """,
+    """
+    ALTER TABLE sessions ADD COLUMN cost REAL NOT NULL DEFAULT 0;
+    ALTER TABLE spend ADD COLUMN cost REAL NOT NULL DEFAULT 0;
+    ALTER TABLE usage ADD COLUMN unpriced INTEGER NOT NULL DEFAULT 0;
+    UPDATE usage SET unpriced = requests WHERE coalesce(cost, 0) = 0;
+    UPDATE sessions SET cost = (
+        SELECT total(json_extract(CAST(data AS TEXT), '$.cost')) FROM agents
+        WHERE session = sessions.id AND json_valid(CAST(data AS TEXT)));
+    UPDATE spend SET cost = (SELECT total(cost) FROM usage WHERE day = (SELECT max(day) FROM usage))
+        WHERE quarter = (SELECT max(quarter) FROM spend);
+    CREATE TABLE agent_usage (
+        day TEXT NOT NULL, project TEXT NOT NULL, type TEXT NOT NULL, model TEXT NOT NULL,
+        session TEXT NOT NULL, agent TEXT NOT NULL, workflow TEXT NOT NULL,
+        subagents INTEGER, requests INTEGER, input INTEGER, output INTEGER, cache_read INTEGER,
+        cache_write INTEGER, cost REAL, cheaper INTEGER, dearer INTEGER, unpriced INTEGER,
+        PRIMARY KEY (day, project, type, model, session, agent, workflow));
+    """,
 )
 FORMAT = len(STEPS)
 

@@ -1,5 +1,6 @@
 """The short reads, for the daemon and for a relay that is cut off. One that fails raises."""
 
+import os
 import sqlite3
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -23,6 +24,10 @@ class Reader:
         self._path = path
         self._db: sqlite3.Connection | None = None
 
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
     def close(self) -> None:
         if self._db:
             self._db.close()
@@ -45,10 +50,10 @@ class Reader:
         return next(iter(self._read(take, "SELECT value FROM notes WHERE key = ?", key)), None)
 
     def session(self, id: str) -> SessionRow | None:
-        def take(cwd: str, own: str, spawned: int) -> SessionRow:
-            return SessionRow(id, cwd, msgspec.json.decode(own, type=dict[str, object]), spawned)
+        def take(id: str, _time: float, cwd: str, own: str, *totals: Any) -> SessionRow:
+            return SessionRow(id, cwd, msgspec.json.decode(own, type=dict[str, object]), *totals)
 
-        sql = "SELECT cwd, own, spawned FROM sessions WHERE id = ?"
+        sql = "SELECT * FROM sessions WHERE id = ?"  # no daemon may have migrated it yet
         return next(iter(self._read(take, sql, id)), None)
 
     def session_ids(self, prefix: str) -> list[str]:
@@ -65,14 +70,14 @@ class Reader:
         return self._read(take, sql, session, most)[::-1]
 
     def names(self, kind: str) -> dict[str, float]:
-        return dict(self._read(_pair, "SELECT name, used FROM names WHERE kind = ?", kind))
+        return dict(self._read(_row, "SELECT name, used FROM names WHERE kind = ?", kind))
 
-    def spend(self) -> dict[int, int]:
-        return dict(self._read(_pair, "SELECT quarter, tokens FROM spend"))
+    def spend(self) -> list[tuple[int, int, float]]:
+        return self._read(_row, "SELECT quarter, tokens, cost FROM spend")
 
     def spool_marks(self) -> dict[str, int]:
         return self.note("spools", dict[str, int]) or {}
 
 
-def _pair(key: Any, value: Any) -> tuple[Any, Any]:
-    return key, value
+def _row(*columns: Any) -> Any:
+    return columns

@@ -19,7 +19,7 @@ def load_session(
 ) -> StoredSession:
     """One that is not stored takes the values of the one it came from, or those remembered."""
     if row := reader.session(id):
-        state = Session(reader.agents(id, MAX_FINISHED), row.spawned)
+        state = Session(reader.agents(id, MAX_FINISHED), row.spawned, row.cost)
         return StoredSession(row.cwd, still_valid(row.own), state)
     source = reader.session(previous) if previous and remembered is None else None
     return StoredSession(None, still_valid(source.own if source else remembered or {}), Session())

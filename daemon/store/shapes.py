@@ -22,6 +22,17 @@ class Origin(Shape):
     dearest: str | None = None
 
 
+class Finish(Shape):
+    reason: Reason
+    note: str
+    notice: str
+    since: float
+    requests: int
+    until: int | None = None
+    cuts: bool = False
+    is_over: bool = False
+
+
 class Binding(Shape):
     id: str
     type: str
@@ -42,6 +53,19 @@ class Binding(Shape):
     effective: str | None = None
     revision: int = 0
     needs_input: bool = False
+    own_model: bool = False
+    depth: int = 1
+    workflow: str | None = None
+    began: float = 0.0
+    finish: Finish | None = None
+
+
+class Run(Shape):
+    began: float = 0.0
+    requests: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
 
 
 class Agent(Shape):
@@ -53,6 +77,8 @@ class Agent(Shape):
     tried_effort: str | None = None
     sent_model: str | None = None
     sent_effort: str | int | None = None
+    unpriced: int = 0
+    run: Run = msgspec.field(default_factory=Run)
 
 
 class Entry(Shape):
@@ -77,6 +103,11 @@ class Entry(Shape):
     offline: bool = False
     by: str | None = None
     text: str | None = None
+    ending: str | None = None
+    requests: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    unpriced: int = 0
 
 
 class SessionRow(NamedTuple):
@@ -84,6 +115,7 @@ class SessionRow(NamedTuple):
     cwd: str
     own: dict[str, object]
     spawned: int
+    cost: float = 0.0
 
 
 def encode(record: object, shape: type[Shape]) -> bytes:

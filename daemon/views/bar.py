@@ -36,6 +36,12 @@ def pill(screen: Screen, facts: Facts) -> Button:
     text = f"◈ {_model(settings)}/{settings.effort}{'*' if facts.differs else ''}"
     if settings.paused:
         text += " paused"
+    gauges = facts.state.gauges(facts.seat, facts.load()) if facts.seat.in_force.has_budget else ()
+    if warning := max((g for g in gauges if g.warns), key=lambda g: g.used / g.most, default=None):
+        share = (
+            "spent" if warning.reached else f"{int(round(100 * warning.used / warning.most, 6))}%"
+        )
+        text += f" ⚠ {warning.limit.name} {share}"
     if facts.problems:
         place = re.search(r"[^/]+\.toml(: line \d+)?", facts.problems[0])
         text += f" ⚠ {place[0] if place else ''}"

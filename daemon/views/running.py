@@ -1,13 +1,20 @@
 """The running panel: this session's subagents as a tree, and the limits in force."""
 
-from ...schemas.text import compact, pad, shorten, width
+from ...schemas.records import Binding
+from ...schemas.text import compact, pad, safe, shorten, width
 from ...schemas.values import EFFORTS
-from ...schemas.views import Cell, Label, Panel, Row
-from .parts import menu, name_label
+from ...schemas.views import Button, Cell, Label, Panel, Row
+from .parts import link, menu, name_label
 from .screen import MOST_INLINE, Facts, Screen
-from .wording import describe_gauge, effort_state, tree
+from .wording import describe_gauge, effort_state, task, tree
 
 MOST_ROWS = 200
+
+
+def _finish_button(binding: Binding) -> Button:
+    """A second press cuts off one that is slow to report."""
+    text, options = ("end now", ["--now"]) if binding.finish else ("finish", [])
+    return link(f"finish {safe(binding.id)}", text, "finish", *options, "--", binding.id)
 
 
 def running_panel(screen: Screen, facts: Facts) -> Panel:
@@ -15,7 +22,8 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
     types = [branch + name_label(agent.binding.type) for branch, agent in agents]
     prefix = facts.seat.host.id_prefix
     models = [shorten(name_label(a.binding.model).removeprefix(prefix), 24) for _, a in agents]
-    type_width, model_width = (max(map(width, column), default=0) for column in (types, models))
+    tasks = [shorten(task(agent.binding), 20) for _, agent in agents]
+    widths = [max(map(width, column), default=0) for column in (types, tasks, models)]
 
     def note(text: str, color: str | None = None) -> Row:
         return Row([Cell([Label(text, color, dim=color is None)])], width=0)
@@ -26,10 +34,12 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
         marks = filter(None, ("moved" if binding.moved else "", effort_state(agent)))
         words = ["effort", f"--agent={binding.id}"]
         cells = [
-            Cell([Label(pad(types[index], type_width))]),
-            Cell([Label(pad(models[index], model_width), dim=True)]),
+            Cell([Label(pad(types[index], widths[0]))]),
+            Cell([Label(pad(tasks[index], widths[1]))]),
+            Cell([Label(pad(models[index], widths[2]), dim=True)]),
             Cell([Label(f"{compact(agent.tokens):>6} tok", dim=True)]),
             Cell([menu(screen, "effort", binding.effort or "inherit", EFFORTS, words)]),
+            Cell([_finish_button(binding)]),
             *(Cell([Label(mark, "warning")]) for mark in marks),
         ]
         rows.append(Row(cells, width=0))

@@ -8,12 +8,12 @@ from ...schemas.dates import age
 from ...schemas.messages import Load
 from ...schemas.records import Agent
 from ...schemas.settings import BUILT_IN
-from ...schemas.text import Page, compact
+from ...schemas.text import Page, compact, count
 from ...schemas.values import Values, show
 from ..policy.layers import InForce
-from ..policy.limits import Gauge
+from ..policy.limits import Gauge, daily_gauges
 from ..policy.models import AS_ASKED
-from .wording import describe_gauge, effort_state
+from .wording import describe_cost, describe_gauge, effort_state, task
 
 _ALWAYS_SHOWN = list(BUILT_IN)[: list(BUILT_IN).index("pin")]
 
@@ -25,6 +25,8 @@ class SessionStatus(NamedTuple):
     own: Values
     problems: list[str]
     gauges: list[Gauge]
+    cost: float
+    waiting: int
     unserved: list[str]
     is_responding: bool
     agents: list[tuple[str, Agent]]
@@ -60,10 +62,9 @@ def as_json(status: Status) -> str:
             "values": session.in_force.values,
             "own": session.own,
             "problems": session.problems,
-            "limits": [
-                {"name": limit.name, "used": used, "limit": most}
-                for limit, used, most in session.gauges
-            ],
+            "limits": gauges_as_json(session.gauges),
+            "cost": session.cost,
+            "waiting": session.waiting,
             "unserved": session.unserved,
             "responding": session.is_responding,
             "agents": [_agent_json(agent) for _, agent in session.agents],
@@ -78,10 +79,21 @@ def as_json(status: Status) -> str:
         "problems": status.problems,
         "running": status.load.running,
         "tokensToday": status.load.tokens_today,
+        "costToday": status.load.cost_today,
         "cooling": status.cooling,
     }
     document = {"daemon": daemon, "defaults": status.defaults, "sessions": sessions}
-    return msgspec.json.encode(document).decode()
+    budgets = gauges_as_json(daily_gauges(status.defaults, status.load))
+    return msgspec.json.encode({**document, "budgets": budgets}).decode()
+
+
+def gauges_as_json(gauges: list[Gauge]) -> list[dict[str, object]]:
+    return [{"name": limit.name, "used": used, "limit": most} for limit, used, most in gauges]
+
+
+def gauge_lines(page: Page, gauges: list[Gauge]) -> None:
+    for gauge in gauges:
+        page.line(f"  {describe_gauge(gauge)}", "yellow" if gauge.warns else "")
 
 
 def _agent_json(agent: Agent) -> dict[str, object]:
@@ -101,6 +113,12 @@ def _agent_json(agent: Agent) -> dict[str, object]:
         "effortReason": binding.effort_reason,
         "requests": agent.requests,
         "tokens": agent.tokens,
+        "cost": None if agent.unpriced and not agent.cost else agent.cost,
+        "unpriced": agent.unpriced,
+        "name": binding.name,
+        "description": binding.description,
+        "workflow": binding.workflow,
+        "finishing": binding.finish and binding.finish.reason,
     }
 
 
@@ -112,6 +130,7 @@ def as_text(status: Status, color: bool) -> str:
         page.line(f"  {problem}", "red")
     for model in status.cooling:
         page.line(f"  {model} failed a moment ago; new subagents take a fallback.", "yellow")
+    gauge_lines(page, daily_gauges(status.defaults, status.load))
     page.line("Defaults", "bold")
     defaults = status.defaults.items()
     page.values({k: v for k, v in defaults if k in _ALWAYS_SHOWN or v != BUILT_IN[k]})
@@ -128,8 +147,9 @@ def _session_text(page: Page, session: SessionStatus) -> None:
     for layer in ("session", "project"):
         if names := [name for name in values if layers.get(name) == layer]:
             page.line(f"  {layer}: {', '.join(f'{name} {show(values[name])}' for name in names)}")
-    for gauge in session.gauges:
-        page.line(f"  {describe_gauge(gauge)}", "yellow" if gauge.warns else "")
+    gauge_lines(page, session.gauges)
+    if session.waiting:
+        page.line(f"  {count(session.waiting, 'subagent')} waiting for a slot.")
     for problem in session.problems:
         page.line(f"  {problem}", "red")
     for model in session.unserved:
@@ -137,7 +157,7 @@ def _session_text(page: Page, session: SessionStatus) -> None:
     if not session.is_responding:
         page.line("  Not responding: it has not taken up the last change.", "yellow")
     if rows := [_agent_row(branch, agent) for branch, agent in session.agents]:
-        head = ("type", "id", "asked", "model", "effort", "sent", "tokens", "")
+        head = ("type", "id", "task", "asked", "model", "effort", "sent", "tokens", "est. cost", "")
         page.table(rows, head, indent="  ")
     else:
         page.line("  No subagent is running.", "dim")
@@ -146,14 +166,20 @@ def _session_text(page: Page, session: SessionStatus) -> None:
 def _agent_row(branch: str, agent: Agent) -> tuple[str, ...]:
     binding, state = agent.binding, effort_state(agent)
     why = "" if binding.model_reason == AS_ASKED else str(binding.model_reason)
-    notes = (why, state and f"effort {state}")
+    notes = (
+        why,
+        state and f"effort {state}",
+        binding.finish and f"finishing: {binding.finish.reason}",
+    )
     return (
         branch + binding.type,
         binding.id,
+        task(binding) or "-",
         binding.asked_model or "-",
         binding.model,
         binding.effort or "inherit",
         str(agent.sent_effort or "-"),
         compact(agent.tokens),
+        describe_cost(agent.cost, agent.unpriced),
         "; ".join(filter(None, notes)),
     )

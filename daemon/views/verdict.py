@@ -8,6 +8,8 @@ from ..policy.models import Choice, Models
 
 
 def refusal(page: Page, denial: Denial) -> None:
+    if denial.can_wait:
+        return page.line(f"Waits for a slot: {denial.reason}.", "yellow")
     page.line(f"Refused: {denial.reason}.", "red")
     page.line(f"The model is told: {denial.message}")
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from ...schemas.dates import age
-from ...schemas.records import Agent
+from ...schemas.records import Agent, Binding
 from ...schemas.settings import BUILT_IN, TABLE
-from ...schemas.text import compact, shorten
+from ...schemas.text import compact, safe, shorten
 from ...schemas.values import SWITCH, Value, Values, show
 from ..policy.limits import Gauge
 
 PROJECT_CHANGED = "The project's restrictions changed (from its file)"
 MAX_INDENT = 40
+LONGEST_TASK = 32
 
 
 def describe_changes(before: Values, after: Values) -> str:
@@ -27,10 +28,37 @@ def _describe(name: str, before: Value, after: Value) -> str:
     return f"{name} {shorten(show(before), 100)} → {shorten(show(after), 100)}"
 
 
+def dollars(amount: float) -> str:
+    """Never zero for something."""
+    if amount == 0 or amount >= 0.1:
+        return f"${amount:,.2f}"
+    return (
+        "$" + f"{amount:.4f}".removesuffix("0").removesuffix("0") if amount >= 1e-4 else "<$0.0001"
+    )
+
+
+def describe_cost(cost: float | None, unpriced: int, label: str = "") -> str:
+    if unpriced and not cost:
+        return "no price"
+    return f"{label}{dollars(cost or 0)}{'+?' * bool(unpriced)}"
+
+
 def describe_gauge(gauge: Gauge) -> str:
+    def amount(number: float) -> str:
+        return dollars(number) if unit == "$" else f"{compact(int(number))}{unit}"
+
     name, unit = gauge.limit.name, gauge.limit.unit
     state = ", reached" if gauge.reached else ", nearly reached" if gauge.warns else ""
-    return f"{name} {compact(gauge.used)}{unit} of {compact(gauge.most)}{unit}{state}"
+    return f"{name} {'est. ' * (unit == '$')}{amount(gauge.used)} of {amount(gauge.most)}{state}"
+
+
+def task(binding: Binding) -> str:
+    text = safe(" ".join((binding.name or binding.description or "").split()))
+    return shorten(text, LONGEST_TASK)
+
+
+def who(binding: Binding) -> str:
+    return f"{binding.type} {binding.id}" + (f" ({task(binding)})" if task(binding) else "")
 
 
 def describe_use(used: float, now: float) -> str:

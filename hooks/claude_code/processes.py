@@ -7,10 +7,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from ...schemas.environment import Definition, Environment
-from ...schemas.messages import Catalog, Inline, Join, Skill, Spawn, Step
+from ...schemas.messages import Catalog, Inline, Join, Served, Skill, Spawn, Step
 from ...schemas.values import FAMILIES
 from ...schemas.wire import Message
 from . import command_line, settings
+from .charges import Charged, Charges
 from .command_line import Flags, last
 from .folders import claude_dir
 from .reading import Json, read_json, short, table, text
@@ -44,7 +45,7 @@ class Listed(Message):
     is_teammate: bool = False
 
 
-NOTES = Facts | Listed
+NOTES = Facts | Listed | Charged
 
 
 class HostProcess:
@@ -54,6 +55,7 @@ class HostProcess:
         self._config_dir = _valid(os.path.abspath(account or claude_dir()))
         self._started_in: str | None = None
         self._listed: dict[str, Listed] = {}
+        self._charges = Charges()
         self._setup = Setup("/")
         self.environment = Environment()
 
@@ -65,16 +67,19 @@ class HostProcess:
         is_new_pane = id and lead and not joined.teammate
         return replace(joined, teammate=id, session=lead) if is_new_pane else joined
 
-    def take(self, message: Facts | Listed) -> None:
+    def take(self, message: Facts | Listed | Charged) -> list[Served]:
+        if isinstance(message, Charged):
+            return self._charges.take(message)
         if isinstance(message, Listed):
             self._listed[message.type] = message
-            return
+            return []
         merged = message.settings
         if merged is None:
             merged = settings.from_files(self._config_dir, message.root, self._flags)
         self.set_variables(merged)
         self._setup = self._read_setup(message, merged)
         self.environment = self.read_environment(merged)
+        return []
 
     def set_variables(self, holder: Json) -> None:
         """As in the host, they outrank the shell's, and stay when the file no longer has them."""

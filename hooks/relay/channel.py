@@ -71,7 +71,7 @@ class Channel:
         return min((*deadlines, *self._memory.expiries), default=None)
 
     def from_host(self, message: Message, now: float) -> None:
-        if isinstance(message, m.Served | m.Cost):
+        if isinstance(message, m.Served | m.Cost | m.Done):
             self._count(message, message.agent)
         self._memory.saw_from_host(message, now)
         if isinstance(message, Query):
@@ -155,6 +155,7 @@ class Channel:
             self._to_host(verdict)
         elif self._decider and isinstance(message, m.Report):
             self._decider.take(message)
+            self._pass_on_news()
 
     def _pass_on_news(self) -> None:
         for news in self._decider.news() if self._decider else ():
@@ -163,7 +164,7 @@ class Channel:
             else:
                 self._count(news, news.entry.agent)
 
-    def _count(self, report: m.Served | m.Cost | m.Missed, agent: str | None) -> None:
+    def _count(self, report: m.Served | m.Cost | m.Done | m.Missed, agent: str | None) -> None:
         joined, binding = self._memory.joined, self._memory.binding(agent)
         spooled = m.Spooled(
             report,
@@ -175,6 +176,8 @@ class Channel:
             joined.own,
             joined.previous,
         )
+        if isinstance(report, m.Served) and report.usd is None:
+            spooled.prices = self._memory.prices
         if not self._ports.spool(spooled) and not self._is_linked:
             self._unspooled.append(replace(report, serial=0))
 

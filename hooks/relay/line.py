@@ -40,9 +40,11 @@ class Line:
 
     def from_host(self, message: Message, *, is_note: bool) -> None:
         if is_note:
-            self._adapter.take(message)
+            reports = self._adapter.take(message)
             if not self.channel:
                 return
+            for report in reports:
+                self.channel.from_host(report, time.monotonic())
             if (message := self._adapter.place(self.channel.joined)) == self.channel.joined:
                 return
         elif isinstance(message, m.Join):

@@ -29,6 +29,11 @@ class Memory:
     def slots(self) -> int:
         return len(self._running) + len(self._starting)
 
+    @property
+    def prices(self) -> dict[str, str]:
+        prices = self.policy and self.policy.added.get("prices")
+        return prices if isinstance(prices, dict) else {}
+
     def binding(self, id: str | None) -> Binding | None:
         return self._bindings.get(id or "")
 

@@ -1,22 +1,26 @@
 """Decides in the daemon's place while it is out of reach, with its policy and from its files."""
 
 import contextlib
-import os
 import time
 
 from ...daemon.policy.layers import InForce, stack
-from ...daemon.policy.limits import RUNNING, TOKENS
+from ...daemon.policy.limits import DAILY, RUNNING
 from ...daemon.policy.models import Models
 from ...daemon.policy.seat import Seat
 from ...daemon.policy.session import Session
-from ...daemon.policy.spend import Spend
+from ...daemon.policy.spend import Spend, Sum
+from ...daemon.policy.tally import sum_of
 from ...daemon.store.reader import Reader, Unreadable
 from ...daemon.store.sessions import StoredSession, load_session
-from ...machine import paths, settings_files, slot_counts, spool
+from ...daemon.store.today import spent_today, unstored
+from ...machine import paths, settings_files, slot_counts
 from ...machine.whereabouts import config_of, zone_of
 from ...schemas import messages as m
 from ...schemas.hosts import HOSTS
 from ...schemas.settings import still_valid
+
+SPOOLS_SECONDS = 0.25
+"""How often running subagents' requests look at what other sessions have spent."""
 
 
 class Offline:
@@ -27,16 +31,20 @@ class Offline:
         self._news: list[m.Update | m.Missed] = []
         self._readings: dict[bool, settings_files.Reading] = {}
         self._load = joined.load or m.Load()
-        self._heard = Spend({})
+        self._heard = Spend()
         """What the daemon last said of today, and what this process has spent since."""
-        self._heard.add(self._load.now, self._load.tokens_today)
+        self._heard.add(self._load.now, Sum(self._load.tokens_today, self._load.cost_today))
+        self._read_at = 0.0
 
         _, own, self._state = self._stored()
         self._own = own if joined.own is None else still_valid(joined.own)
         self._seat = Seat(HOSTS[joined.host], self._in_force(), one_shot=joined.one_shot)
-        for spooled in self._unstored():
+        for spooled in unstored(self._reader):
             if spooled.binding and spooled.session == joined.session:
                 self._state.recall(spooled.binding)
+                if isinstance(spooled.report, m.Served | m.Cost):
+                    self._state.take(self._seat, spooled.report, spooled.time)
+        self._state.drain()
         self._state.restore(self._seat, joined, m.Load(now=time.time()))
         self._follow(self._seat.in_force)
 
@@ -49,17 +57,9 @@ class Offline:
         try:
             return load_session(self._reader, joined.session, joined.previous, joined.own)
         except Unreadable as error:
-            if joined.own is None and os.path.exists(paths.store_file()):
+            if joined.own is None and self._reader.exists:
                 self._news.append(m.Update(toast=f"{error} This session's values are unknown."))
             return StoredSession(None, {}, Session())
-
-    def _unstored(self) -> list[m.Spooled]:
-        marks: dict[str, int] = {}
-        with contextlib.suppress(Unreadable):  # then all counts, which errs on the safe side
-            marks = self._reader.spool_marks()
-        return [
-            each for name in spool.FILES.sizes() for each in spool.read(name, marks.get(name, 0))
-        ]
 
     def _read(self, path: str, *, is_project: bool) -> settings_files.Reading:
         old = self._readings.get(is_project)
@@ -85,17 +85,18 @@ class Offline:
         update.bindings, update.teammate = self._state.bindings(self._seat), self._joined.teammate
         self._news.append(update)
 
-    def _tokens_today(self, now: float) -> int:
-        spend = Spend({})
+    def _hear_of_others(self, now: float) -> None:
+        self._read_at = now
         with contextlib.suppress(Unreadable):  # what we have heard still holds
-            spend = Spend(self._reader.spend())
-        for each in self._unstored():
-            if isinstance(each.report, m.Served):
-                spend.add(each.time, each.report.tokens.counted)
-        return max(each.on_day_of(now, self._zone) for each in (spend, self._heard))
+            read = spent_today(self._reader, now, self._zone)
+            self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
+
+    def _load_now(self, running: int = 0) -> m.Load:
+        today = self._heard.on_day_of(now := time.time(), self._zone)
+        return m.Load(running, today.tokens, self._load.cooling, now, today.cost)
 
     def answer(self, question: m.Question) -> m.Verdict:
-        load, now = self._load, time.time()
+        now = time.time()
         if isinstance(question, m.Call | m.Spawn | m.Skill):
             in_force = self._in_force()
             if (in_force.values, in_force.layers) != (
@@ -107,15 +108,20 @@ class Offline:
         self._state.expire(now)
         counts = slot_counts.by_relay() if RUNNING in limits else {}
         others = sum(count for relay, count in counts.items() if relay != self._joined.spool)
-        tokens = self._tokens_today(now) if TOKENS in limits else 0
-        load = m.Load(self._state.slots + others, tokens, load.cooling, now)
-        return self._state.answer(self._seat, question, load)
+        is_due = isinstance(question, m.Spawn) or not 0 <= now - self._read_at < SPOOLS_SECONDS
+        if is_due and any(limit in limits for limit in DAILY):
+            self._hear_of_others(now)
+        return self._state.answer(self._seat, question, self._load_now(self._state.slots + others))
 
     def take(self, report: m.Report) -> None:
+        self._state.take(self._seat, report, time.time())
+        if isinstance(report, m.Counted):  # the daemon records those, from the spool
+            self._state.drain()
         if isinstance(report, m.Served):
-            self._heard.add(time.time(), report.tokens.counted)
-        elif not isinstance(report, m.Cost):  # the daemon counts those two, from the spool
-            self._state.take(self._seat, report, time.time())
+            self._heard.add(time.time(), sum_of(report, self._seat.in_force.prices))
+            has_budget = self._seat.in_force.has_budget
+            if has_budget and self._state.enforce(self._seat, self._load_now(), report.agent):
+                self._news.append(m.Update(bindings=self._state.bindings(self._seat)))
 
     def news(self) -> list[m.Update | m.Missed]:
         """What the host has to be told, and the decisions made, since this was last asked."""

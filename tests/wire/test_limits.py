@@ -13,15 +13,34 @@ def refusals(api, tag="main"):
     return [result for result in api.of(tag)[-1].results if "The user" in result]
 
 
-def test_racing_spawns_get_exactly_the_free_slots(home, api):
+def test_parallel_calls_wait_their_turn_in_order(home, api):
     home.set("maxRunning 3")
+    running, most = set(), []
 
-    def hold(_):
-        until(lambda: len(home.log("deny")) == 5)
+    def begin(request):
+        running.add(request.agent)
+        most.append(len(running))
+        api.wait_for("w2")
+        return READ
 
-    home.play(main=[[agent("w") for _ in range(8)]], w=[hold])
-    assert len(api.of("w")) == 3
-    assert len(refusals(api)) == 5 and "try again" in refusals(api)[0]
+    tags = [f"w{n}" for n in range(8)]
+    script = [begin, lambda request: running.discard(request.agent)]
+    home.play(main=[list(map(agent, tags))], **dict.fromkeys(tags, script))
+    assert len(most) == 8 and max(most) <= 3 and not refusals(api)
+    home.set("maxRunning 1")
+    api.requests.clear()
+    home.play(**{tag: [] for tag in tags})
+    assert [request.tag for request in api.requests if request.tag != "main"] == tags
+
+
+def test_nested_calls_wait_unless_that_would_be_for_ever(home, api):
+    home.set("maxRunning 2")
+    home.play(main=[agent("outer")], outer=[[agent("inner")] * 3])
+    assert len(api.of("inner")) == 3
+    both_run = lambda _: api.wait_for("pair", 2) and agent("child")  # noqa: E731
+    home.play(main=[[agent("pair")] * 2], pair=[both_run])
+    refused = [request for request in api.of("pair") if "running at once" in request.text]
+    assert len(refused) == len(api.of("child")) == 1
 
 
 def test_a_workflows_agents_wait_for_a_slot_past_the_hooks_time_budget(home, api):
@@ -41,28 +60,24 @@ def test_a_workflows_agents_wait_for_a_slot_past_the_hooks_time_budget(home, api
     assert len(most) == 5 and max(most) <= 2
 
 
-def test_slots_are_shared_by_sessions_and_come_back_from_a_dead_one(home, api):
+@pytest.mark.parametrize("start", [agent("w"), skill("dig")], ids=["call", "skill"])
+def test_slots_are_shared_by_sessions_and_come_back_from_a_dead_one(home, api, start):
     home.set("maxRunning 1")
-    home.define_skill("dig", "[[refused]]", context="fork")
+    home.define_skill("dig", "[[w]]", context="fork")
     released = threading.Event()
     api.scripts |= {"other": [agent("hog")], "hog": [lambda _: released.wait(60) and None]}
+    api.scripts |= {"main": [home.then(start, "stop")]}
     other = home.start(*home.claude_argv("-p", "[[other]]"))
     other.stdin.close()
     api.wait_for("hog")
-
-    def kill_other(_):
-        other.kill()
-        until(lambda: len(home.status()["sessions"]) == 1)
-        return agent("outer")
-
-    restarted = home.then(agent("refused"), "stop")
-    home.play(
-        main=[agent("refused"), skill("dig"), restarted, restarted, kill_other],
-        outer=[agent("refused")],
-    )
+    ours = home.start(*home.claude_argv("-p", "[[main]]"))
+    ours.stdin.close()
+    api.wait_for("main")
+    until(lambda: home.set("effort") and sum(s["waiting"] for s in home.status()["sessions"]))
+    assert not api.of("w")
+    other.kill()
+    assert ours.wait(30) == 0 and api.of("w") and not refusals(api)
     released.set()
-    assert not api.of("refused")
-    assert len(refusals(api)) == 4 and len(refusals(api, "outer")) == 1
 
 
 def test_max_spawns_counts_every_path_but_not_resumes(home, api):

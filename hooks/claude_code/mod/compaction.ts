@@ -6,9 +6,9 @@ import type {
   SessionCompactInput,
   SessionMessage,
 } from 'claude-code'
+import { charge, follow, served, unfollow } from './charges'
 import { known } from './known'
 import type { Binding } from './protocol'
-import { tell } from './relay'
 import { type Level, subagentOf } from './runs'
 
 const SUMMARIZE = `The transcript above is of an agent partway through a task. It will go on from your summary alone.
@@ -58,20 +58,14 @@ async function summarize(
   const { id, model, effort } = binding
   const transcript = (await history($, e)).map(message => written(message, longestResult))
   const prompt = [...transcript, SUMMARIZE, e.instructions ?? ''].join('\n\n')
+  await follow($, e) // the host charges a mod's call to the session alone
   const reply = await $.model
     .complete({ model, prompt, effort: effort as Level | undefined, maxTokens: MAX_TOKENS })
     .catch(() => undefined)
+  const usage = reply?.isAnswered ? { ...reply.usage, model: reply.model ?? model } : undefined
+  await charge($, { served: { ...served(id, model, usage), side: true }, isOurs: true })
+  unfollow(e)
   if (!reply?.isAnswered) return
-  tell({
-    kind: 'served',
-    agent: id,
-    triedModel: model,
-    model: reply.model ?? model,
-    triedEffort: effort,
-    effort: binding.effective,
-    input: reply.usage.input_tokens,
-    output: reply.usage.output_tokens,
-  })
   if (!WHOLE.test(reply.text) || reply.usage.output_tokens >= MAX_TOKENS) return
   const text = `This conversation ran out of room. Carry on from this summary of it:\n\n${reply.text}`
   const kept = [...(instructions.get(id) ?? [])].map(each => each.slice(0, MAX_INSTRUCTIONS / 5))

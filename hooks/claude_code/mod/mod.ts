@@ -1,8 +1,10 @@
 // The mod forwards events, applies verdicts and draws views. The daemon decides.
 import type { Register } from 'claude-code'
+import { watchSideRequests } from './charges'
 import { serveCommands } from './commands'
 import { governCompaction } from './compaction'
 import { draw } from './draw'
+import { governFinishing } from './finishing'
 import { governManaged } from './managed'
 import { hideNudges } from './nudges'
 import { watchFailures } from './requests'
@@ -13,6 +15,8 @@ import { governSteps } from './steps'
 
 export const register: Register = on => {
   followSession(on)
+  governFinishing(on)
+  watchSideRequests(on)
   governSpawns(on)
   governSteps(on)
   watchFailures(on)

@@ -1,4 +1,4 @@
-// Gives a subagent's next request the new input that a change of effort needs, and hides the traces.
+// Gives a subagent's next request a note, as finishing or a change of effort needs, and hides the traces.
 import type { On, TurnStepInput, TurnStepResult } from 'claude-code'
 import { known } from './known'
 import type { Binding } from './protocol'
@@ -11,6 +11,7 @@ let nudgesWork = true
 
 export function needsNudge(e: TurnStepInput, run: Run, binding: Binding) {
   if (run.after === 'nudge') nudgesWork = false
+  if (binding.finish && !run.isTold) return nudgesWork
   const wanted = levelOf(e, binding)
   const isStuck =
     run.needsInput && binding.needsInput && wanted !== undefined && wanted !== run.level
@@ -18,8 +19,9 @@ export function needsNudge(e: TurnStepInput, run: Run, binding: Binding) {
 }
 
 /** The host drops a tool_use answer that has no call, adds a note, and steps again with input. */
-export function* nudge(e: TurnStepInput, run: Run) {
-  Object.assign(run, { after: 'nudge', malformed: 0, isNoted: true })
+export function* nudge(e: TurnStepInput, run: Run, { finish }: Binding) {
+  const note = finish && !run.isTold ? finish.note : CARRY_ON
+  Object.assign(run, { after: 'nudge', malformed: 0, isNoted: true, note, isTold: !!finish })
   return yield* answer(e, '', 'tool_use')
 }
 
@@ -62,7 +64,10 @@ export function hideNudges(on: On) {
     if (run.after !== 'tools') run.after = 'input'
     return next(
       wasNudged
-        ? { ...e, message: { ...e.message, content: [{ type: 'text', text: CARRY_ON }] } }
+        ? {
+            ...e,
+            message: { ...e.message, content: [{ type: 'text', text: run.note ?? CARRY_ON }] },
+          }
         : e,
     )
   })

@@ -20,6 +20,17 @@ export type Origin = {
   dearest?: string
 }
 
+export type Finish = {
+  reason: Reason
+  note: string
+  notice: string
+  since: number
+  requests: number
+  until?: number
+  cuts?: boolean
+  isOver?: boolean
+}
+
 export type Binding = {
   id: string
   type: string
@@ -40,6 +51,13 @@ export type Binding = {
   effective?: string
   revision?: number
   needsInput?: boolean
+  ownModel?: boolean
+  depth?: number
+  workflow?: string
+  began?: number
+  finish?: Finish
+  name?: string
+  description?: string
 }
 
 export type Environment = {
@@ -81,6 +99,9 @@ export type Spawn = {
   workflow?: boolean
   resume?: string
   wake?: boolean
+  workflowRun?: string
+  name?: string
+  description?: string
   id?: number
 }
 
@@ -94,6 +115,7 @@ export type Load = {
   tokensToday?: number
   cooling?: Record<string, Cooldown>
   now?: number
+  costToday?: number
 }
 
 export type Join = {
@@ -118,6 +140,7 @@ export type Join = {
   spool?: string
   own?: Record<string, unknown>
   load?: Load
+  finishes?: boolean
 }
 
 export type Command = {
@@ -163,6 +186,11 @@ export type Entry = {
   offline?: boolean
   by?: string
   text?: string
+  ending?: string
+  requests?: number
+  tokens?: number
+  cost?: number
+  unpriced?: number
 }
 
 export type Missed = {
@@ -194,6 +222,9 @@ export type Step = {
   type?: string
   parent?: string
   parentModel?: string
+  name?: string
+  description?: string
+  repeats?: number
   id?: number
 }
 
@@ -263,12 +294,16 @@ export type Served = {
   output?: number
   cacheRead?: number
   cacheWrite?: number
+  usd?: number
+  side?: boolean
   serial?: number
 }
 
 export type Done = {
   kind: 'done'
   agent: string
+  how?: string
+  serial?: number
 }
 
 export type Cost = {
@@ -338,6 +373,8 @@ export type Flags = {
   refusesSkills?: boolean
   hiddenSkills?: string
   readsPlan?: boolean
+  checksSteps?: boolean
+  countsRepeats?: boolean
 }
 
 export type Button = {

@@ -1,5 +1,6 @@
 // Keeps the relay running, and carries messages to and from it.
 import type { EngineInterface } from 'claude-code'
+import type { Charged } from './charges'
 import { type Facts, facts, type Listed } from './host'
 import { known } from './known'
 import { RELAY } from './launch'
@@ -29,7 +30,7 @@ let announced = new Promise<void>(resolve => (announce = resolve))
 export const nextUpdate = () => announced
 export const firstUpdate = announced
 
-export function tell(message: Up | Facts | Listed) {
+export function tell(message: Up | Facts | Listed | Charged) {
   const line = JSON.stringify(message) + '\n'
   if (write) write(line)
   else if (!restart) unsent.push(line)
@@ -116,6 +117,7 @@ export async function joining($: EngineInterface): Promise<Join> {
     previous: known.previous,
     cwd,
     draws: known.draws,
+    finishes: true,
     fresh: !known.flags,
     bindings: [...known.bindings.values()],
     running: [...listed, ...known.bindings.keys()],

@@ -1,51 +1,39 @@
 // Sends a subagent's request, again on each model that the daemon names, and reports what was served.
 import type {
+  AgentInfo,
   EngineInterface,
   On,
   StreamNext,
   TurnStepChunk,
   TurnStepInput,
-  TurnStepResult,
+  TurnUsage,
 } from 'claude-code'
+import { charge, served } from './charges'
 import { known } from './known'
-import { ask, tell } from './relay'
-import { bound, levelOf, listed, type Response, type Run, runs, subagentOf } from './runs'
+import { ask } from './relay'
+import { bound, levelOf, type Response, type Run, runs, subagentOf } from './runs'
 
 // The host's words for the two failures whose row it holds back, to compact or to try again.
 const TOO_LONG = 'Prompt is too long'
 const TORN = 'Server error mid-response'
 
-async function report(
+/** As soon as its usage is known, which is when the host charges for it. */
+function report(
   $: EngineInterface,
   id: string,
   run: Run,
   e: TurnStepInput,
   sent: TurnStepInput,
-  result: TurnStepResult,
+  usage: TurnUsage,
 ) {
-  if (!result.usage) return
-  const isLast = !result.toolUses.length // by the turn's end the host has dropped a foreground agent
-  const agent = run.seen !== sent.effort || isLast ? await listed($, id) : undefined
-  if (run.seen !== sent.effort) {
-    const last = agent?.lastRequest
-    // The host lists no workflow agent and no pane. There we know what was passed, unless it
-    // looked unchanged on a moved model: then the host may send that model's default.
-    const isCertain = sent.model === e.model || sent.effort !== e.effort
-    run.seen = last ? last.effort : isCertain ? run.level : undefined
-  }
-  tell({
-    kind: 'served',
-    agent: id,
-    triedModel: sent.model,
-    triedEffort: typeof sent.effort === 'string' ? sent.effort : undefined,
-    model: result.usage.model,
-    effort: run.seen,
-    input: result.usage.input_tokens,
-    output: result.usage.output_tokens,
-    cacheRead: result.usage.cache_read_input_tokens,
-    cacheWrite: result.usage.cache_creation_input_tokens,
-  })
-  if (isLast && agent?.cost?.usd) tell({ kind: 'cost', agent: id, usd: agent.cost.usd })
+  const request = served(id, sent.model, usage)
+  request.triedEffort = typeof sent.effort === 'string' ? sent.effort : undefined
+  // The host lists no workflow agent and no pane. There we know what was passed, unless it
+  // looked unchanged on a moved model: then the host may send that model's default.
+  const passed = sent.model === e.model || sent.effort !== e.effort ? run.level : undefined
+  const complete = (agent?: AgentInfo) =>
+    void (request.effort = agent?.lastRequest ? agent.lastRequest.effort : passed)
+  return charge($, { served: request, complete })
 }
 
 const isUnfinished = (kinds: Set<string>) =>
@@ -85,6 +73,7 @@ export async function* send(
     for await (const chunk of reply) {
       if (chunk.kind !== 'engine') kinds.add(chunk.kind)
       if (chunk.kind === 'tool') run.attempt = undefined // the host carries on by itself from there
+      if (chunk.kind === 'stop' && chunk.usage) await report($, id, run, e, sent, chunk.usage)
       held.push(chunk)
       if (!(isLastChance && isUnfinished(kinds))) yield* held.splice(0)
     }
@@ -95,7 +84,7 @@ export async function* send(
     const another = await attempt.next
     run.attempt = undefined
     if (!another) yield* held
-    await report($, id, run, e, sent, result)
+    if (result.usage && !kinds.has('stop')) await report($, id, run, e, sent, result.usage)
     if (!another || next.signal.aborted) {
       run.tried = []
       return result

@@ -19,8 +19,6 @@ export type Run = {
   needsInput: boolean
   /** What the next request follows. */
   after: 'input' | 'tools' | 'nudge' | 'other'
-  /** The level that the host was last seen to send. */
-  seen?: string | number
   /** The models on which its next request has failed. The host may raise a new step between two. */
   tried: string[]
   /** The request in flight, and once it has failed, where it goes next. */
@@ -32,11 +30,22 @@ export type Run = {
   isNoted?: boolean
   /** Since our note, which used one of the host's two retries: the malformed tool calls in a row. */
   malformed?: number
+  /** The text of our pending note, and whether it has had the one that asks it to finish. */
+  note?: string
+  isTold?: boolean
+  /** Stops waiting for the reply in flight. */
+  cut?: () => void
+  /** Its last tool calls, and how many times running it has made them. */
+  calls?: string
+  repeats?: number
 }
 
 export const runs = new Map<string | undefined, Run>()
 
 export const subagentOf = (e: { agentId?: string }) => e.agentId ?? known.teammate
+
+/** The wire takes no half of a character. */
+export const label = (text?: string) => text?.slice(0, 200).replace(/\p{Surrogate}/gu, '')
 
 export async function listed($: EngineInterface, id: string) {
   return (await $.agent.list()).find(agent => agent.id === id)

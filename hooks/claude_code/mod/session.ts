@@ -1,6 +1,8 @@
 // Which session this is, from its start through /clear, /resume and forks.
 import type { EngineInterface, On } from 'claude-code'
+import { startMeters } from './charges'
 import { show } from './draw'
+import { cutRequests } from './finishing'
 import { descriptions, registered } from './host'
 import { known } from './known'
 import { ask, joining, keepRelay, tell, tellFacts } from './relay'
@@ -22,7 +24,7 @@ async function switchTo($: EngineInterface, id: string, carriesOver: boolean) {
   known.previous = carriesOver ? known.session : undefined
   known.session = id
   tell(await joining($))
-  await ask({ kind: 'sync' })
+  await Promise.all([ask({ kind: 'sync' }), startMeters($)])
   await $.state.set(ORIGIN, id, { lasts: 'transcript' })
 }
 
@@ -35,7 +37,8 @@ async function startDrawing($: EngineInterface) {
 export function followSession(on: On) {
   on('session.start', async ($, e, next) => {
     known.draws = e.surface !== null
-    void keepRelay($, identify($), update => show($, update))
+    void keepRelay($, identify($), update => (cutRequests(), show($, update)))
+    void startMeters($).catch(() => {})
     const description = 'Show or change the models, effort, agent types and skills of subagents'
     await $.command.register({
       name: 'subagent-models',

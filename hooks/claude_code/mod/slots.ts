@@ -1,4 +1,4 @@
-// Asking whether a subagent may start, and waiting while no slot is free.
+// Asking whether a subagent may start or go on, and waiting while the answer is not yet.
 import type { EngineInterface } from 'claude-code'
 import { known } from './known'
 import type { Spawn, Step } from './protocol'
@@ -30,7 +30,8 @@ export async function reportPlan($: EngineInterface, { waits = true } = {}) {
 }
 
 export async function admitted($: EngineInterface, question: Spawn | Step, signal: AbortSignal) {
-  if (known.flags?.readsPlan) await reportPlan($)
+  const waits = question.kind === 'spawn' || !(question.spawn || known.bindings.has(question.agent))
+  if (known.flags?.readsPlan) await reportPlan($, { waits })
   let verdict = await ask(question)
   if (!verdict.wait) return verdict
   return patiently($, async () => {
@@ -43,7 +44,8 @@ export async function admitted($: EngineInterface, question: Spawn | Step, signa
         void update.then(() => (timer.cancel(), resolve()))
       })
     }
-    return { ...verdict, deny: 'Interrupted while waiting for a free slot.' }
+    tell({ kind: 'started', ticket: question.kind === 'spawn' ? question.ticket : question.agent })
+    return { ...verdict, deny: 'Interrupted while waiting.' }
   }).catch(async error => {
     if (await isReloaded($)) return verdict // the new module holds it at its first request
     throw error

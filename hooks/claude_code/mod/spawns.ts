@@ -4,7 +4,7 @@ import { descriptions } from './host'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
 import { ask, firstUpdate, tell } from './relay'
-import type { Level } from './runs'
+import { label, type Level } from './runs'
 import { admitted, isReloaded, patiently } from './slots'
 
 const calls = new Map<string, { effort?: string; effortReplaced?: boolean }>()
@@ -88,6 +88,9 @@ export function governSpawns(on: On) {
       parent: e.parentAgentId ?? known.teammate,
       fork: e.fork,
       workflow: !!e.workflow,
+      workflowRun: e.workflow?.runId,
+      name: label(e.name),
+      description: label(e.description),
       resume: e.resume?.agentId,
       wake: !!e.resume && !calls.has(e.tool_use_id),
       ...calls.get(e.tool_use_id),
@@ -107,6 +110,7 @@ export function governSpawns(on: On) {
           agent: started?.agentId,
           model: started?.model,
         })
+        spawn.name = started?.teammateId?.split('@')[0] ?? spawn.name
         if (started?.agentId) spawns.set(started.agentId, spawn)
         starting.delete(reported)
       })

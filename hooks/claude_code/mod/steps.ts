@@ -1,20 +1,23 @@
 // Puts a subagent's binding on each of its requests.
-import type { EngineInterface, On, TurnStepInput } from 'claude-code'
+import type { EngineInterface, On, StreamNext, TurnStepInput } from 'claude-code'
+import { charge, claim, follow, followsRest, served, unfollow } from './charges'
 import { instructions } from './compaction'
+import { countRepeats, end, farewells, unlessCut, withNotice } from './finishing'
 import { BROKEN, known } from './known'
 import { keepLastWords, makingUpForNudge, needsNudge, nudge } from './nudges'
 import type { Step } from './protocol'
-import { ask, firstUpdate, tell } from './relay'
+import { firstUpdate, tell } from './relay'
 import { send } from './requests'
-import { answer, bound, listed, type Response, runs, subagentOf } from './runs'
+import { answer, bound, label, listed, runs, subagentOf } from './runs'
 import { admitted, isReloaded } from './slots'
 import { hostSteps, takeSpawn } from './spawns'
 
-/** Asks for a binding where we hold none for this step. Returns a refusal, if that is the answer. */
+/** Asks where we hold no binding for this step, or a limit may apply. Returns any refusal. */
 async function bind($: EngineInterface, e: TurnStepInput, id: string, signal: AbortSignal) {
   const held = known.bindings.get(id)
   const first = e.index === 0
-  if (!first && held?.hostModel === e.model && held.hostEffort === e.effort) return
+  const fits = !first && held?.hostModel === e.model && held.hostEffort === e.effort
+  if (fits && !held.finish && !known.flags?.checksSteps) return
   const spawn = first ? await takeSpawn(id) : undefined
   const agent = spawn || held ? undefined : await listed($, id)
   if (first || !runs.has(id))
@@ -24,6 +27,8 @@ async function bind($: EngineInterface, e: TurnStepInput, id: string, signal: Ab
       needsInput: true,
       tried: [],
     })
+  if (first && !spawn?.wake) farewells.delete(id)
+  if (spawn ? spawn.workflow || !e.agentId : !held && !agent?.cost) await follow($, id)
   const step: Step = {
     kind: 'step',
     agent: id,
@@ -34,17 +39,32 @@ async function bind($: EngineInterface, e: TurnStepInput, id: string, signal: Ab
     spawn,
     type: agent?.type,
     parent: agent?.parentId,
+    name: label(agent?.name),
+    description: label(agent?.description),
+    repeats: runs.get(id)!.repeats,
   }
-  if (spawn || held) return (await ask(step)).deny
-  step.parentModel = (step.parent && hostSteps.get(step.parent)?.model) || (await $.session.model())
-  return (await admitted($, step, signal)).deny
+  if (!(spawn || held))
+    step.parentModel =
+      (step.parent && hostSteps.get(step.parent)?.model) || (await $.session.model())
+  const verdict = admitted($, step, signal)
+  return (await (fits ? verdict.catch(() => undefined) : verdict))?.deny
 }
 
-async function* watched(reply: Response) {
+/** The main conversation's. Its cost has to be told from that of agents which have no meter. */
+async function* watched(
+  $: EngineInterface,
+  e: TurnStepInput,
+  reply: ReturnType<StreamNext<'turn.step'>>,
+) {
   let ended = () => {}
   known.mainReply = new Promise(resolve => (ended = resolve))
   try {
-    return yield* reply
+    for await (const chunk of reply) {
+      if (chunk.kind === 'stop' && chunk.usage && followsRest())
+        await charge($, { served: served('', e.model, chunk.usage) })
+      yield chunk
+    }
+    return await reply.result
   } finally {
     known.mainReply = undefined
     ended()
@@ -56,15 +76,19 @@ export function governSteps(on: On) {
     await firstUpdate
     hostSteps.set(e.agentId, e)
     const id = subagentOf(e)
-    if (!id) return yield* watched(next(e))
+    if (!id) return yield* watched($, e, next(e))
     const refusal = await bind($, e, id, next.signal)
-    if (refusal) return yield* answer(e, refusal, 'end_turn')
+    if (refusal) return yield* end(e, id, refusal)
 
     const run = runs.get(id)!
-    if (needsNudge(e, run, known.bindings.get(id)!)) return yield* nudge(e, run)
+    const binding = known.bindings.get(id)!
+    if (needsNudge(e, run, binding)) return yield* nudge(e, run, binding)
     const hasInput = run.after === 'input'
     run.after = 'other'
-    const result = yield* makingUpForNudge(run, () => send($, e, next, id, run, hasInput))
+    const reply = makingUpForNudge(run, () => send($, e, next, id, run, hasInput))
+    const { finish } = binding
+    const result = yield* unlessCut(e, id, run, finish ? withNotice(e, id, finish, reply) : reply)
+    if (known.flags?.countsRepeats) countRepeats(run, result)
     if (result.toolUses.length) run.after = 'tools'
     return result
   }).catch(async function* ($, e, next) {
@@ -75,15 +99,17 @@ export function governSteps(on: On) {
     return yield* isNew ? answer(e, BROKEN, 'end_turn') : next(e)
   })
 
-  on('turn.complete', ($, e, next) => {
+  on('turn.complete', async ($, e, next) => {
     const id = subagentOf(e)
     if (id) {
+      if (e.reason !== 'answer' || known.bindings.get(id)?.finish?.cuts) await claim($, id)
+      unfollow(id)
       keepLastWords(id)
       runs.delete(id)
       instructions.delete(id)
       known.bindings.delete(id)
       hostSteps.delete(id)
-      tell({ kind: 'done', agent: id })
+      tell({ kind: 'done', agent: id, how: e.reason })
     }
     return next(e)
   })

@@ -1,0 +1,84 @@
+// A subagent that has to finish: its tools are refused, and its parent hears why.
+import type { On, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
+import { known } from './known'
+import type { Finish } from './protocol'
+import { answer, type Response, type Run, runs, subagentOf } from './runs'
+
+const HANDS_BACK = /^(StructuredOutput|SubagentHandback|SendMessage)$/
+
+/** Of those that were finished. They outlast a run, since the host may wake it for another. */
+export const farewells = new Map<string, { words?: string; notice: string }>()
+
+/** Sends nothing. What it last wrote becomes its report. */
+export function* end(e: TurnStepInput, id: string, notice: string) {
+  const words = runs.get(id)?.words ?? farewells.get(id)?.words
+  farewells.set(id, { words, notice })
+  return yield* answer(e, [words, notice].filter(Boolean).join('\n\n'), 'end_turn')
+}
+
+/** A workflow's script gets a reply with no event in between, so the reason goes into the reply. */
+export async function* withNotice(
+  e: TurnStepInput,
+  id: string,
+  { notice }: Finish,
+  reply: Response,
+): Response {
+  const held: TurnStepChunk[] = []
+  let piece = await reply.next()
+  for (; !piece.done; piece = await reply.next()) held.push(piece.value)
+  const result = piece.value
+  farewells.set(id, { words: result.answer || runs.get(id)?.words, notice })
+  if (result.stopReason === 'end_turn' && !result.answer.trim()) return yield* end(e, id, notice)
+  const last = held.findLast(chunk => chunk.kind === 'text')
+  const isReport = last && result.stopReason === 'end_turn'
+  for (const chunk of held)
+    yield isReport && chunk === last ? { ...last, text: `${last.text}\n\n${notice}` } : chunk
+  return result
+}
+
+/** Passes a reply on, unless the user cuts it off first. */
+export async function* unlessCut(
+  e: TurnStepInput,
+  id: string,
+  run: Run,
+  reply: Response,
+): Response {
+  for (;;) {
+    const finish = known.bindings.get(id)?.finish
+    if (finish?.cuts) return yield* end(e, id, finish.notice)
+    const piece = await new Promise<IteratorResult<TurnStepChunk, TurnStepResult> | void>(
+      (resolve, reject) => ((run.cut = resolve), reply.next().then(resolve, reject)),
+    )
+    if (piece?.done) return piece.value
+    if (piece) yield piece.value
+  }
+}
+
+export function cutRequests() {
+  for (const [id, run] of runs) if (known.bindings.get(id!)?.finish?.cuts) run.cut?.()
+}
+
+/** How many times running it has made the same calls. Their text stays here. */
+export function countRepeats(run: Run, { toolUses }: TurnStepResult) {
+  const sorted = (_: string, value: unknown) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value
+  const distinct = new Set(toolUses.map(use => JSON.stringify([use.name, use.input], sorted)))
+  if (!distinct.size) return
+  const calls = [...distinct].sort().join()
+  const earlier = calls === run.calls ? (run.repeats ?? 0) : 0
+  Object.assign(run, { calls, repeats: earlier + Math.floor(toolUses.length / distinct.size) })
+}
+
+export function governFinishing(on: On) {
+  on('tool.call', { tool: /./ }, ($, e, next) => {
+    const finish = known.bindings.get(subagentOf(e) ?? '')?.finish
+    return finish && !HANDS_BACK.test(e.tool) ? { deny: finish.note } : next(e)
+  })
+
+  // A report that was handed back by a tool, or that the host found further up.
+  on('agent.report', { agentId: /./ }, ($, e, next) => {
+    const { words, notice } = farewells.get(e.agentId) ?? {}
+    if (!notice || e.text.includes(notice)) return next(e)
+    return next({ ...e, text: [e.text || words, notice].filter(Boolean).join('\n\n') })
+  })
+}
