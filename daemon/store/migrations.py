@@ -28,26 +28,21 @@ STEPS = (
     """
     ALTER TABLE usage ADD COLUMN cheaper INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE usage ADD COLUMN dearer INTEGER NOT NULL DEFAULT 0;
-    CREATE TABLE spend (quarter INTEGER PRIMARY KEY, tokens INTEGER NOT NULL);
+    ALTER TABLE usage ADD COLUMN unpriced INTEGER NOT NULL DEFAULT 0;
+    UPDATE usage SET unpriced = requests WHERE cost = 0;
+    ALTER TABLE sessions ADD COLUMN cost REAL NOT NULL DEFAULT 0;
+    UPDATE sessions SET cost = (
+        SELECT total(json_extract(CAST(data AS TEXT), '$.cost')) FROM agents
+        WHERE session = sessions.id AND json_valid(CAST(data AS TEXT)));
+    CREATE TABLE spend (quarter INTEGER PRIMARY KEY, tokens INTEGER NOT NULL, cost REAL NOT NULL);
     -- The last day's zone is not known, so the last subagent that can be of that day dates it.
     INSERT INTO spend
         SELECT CAST(coalesce(
             (SELECT max(time) FROM agents
                 WHERE (time - strftime('%s', day)) / 3600 BETWEEN -14 AND 36),
             min(strftime('%s', day, '+12 hours', 'utc'), strftime('%s', 'now'))
-        ) AS INTEGER) / 900, sum(input + cache_write + output)
+        ) AS INTEGER) / 900, sum(input + cache_write + output), total(cost)
         FROM usage WHERE day = (SELECT max(day) FROM usage) GROUP BY day;
-    """,
-    """
-    ALTER TABLE sessions ADD COLUMN cost REAL NOT NULL DEFAULT 0;
-    ALTER TABLE spend ADD COLUMN cost REAL NOT NULL DEFAULT 0;
-    ALTER TABLE usage ADD COLUMN unpriced INTEGER NOT NULL DEFAULT 0;
-    UPDATE usage SET unpriced = requests WHERE coalesce(cost, 0) = 0;
-    UPDATE sessions SET cost = (
-        SELECT total(json_extract(CAST(data AS TEXT), '$.cost')) FROM agents
-        WHERE session = sessions.id AND json_valid(CAST(data AS TEXT)));
-    UPDATE spend SET cost = (SELECT total(cost) FROM usage WHERE day = (SELECT max(day) FROM usage))
-        WHERE quarter = (SELECT max(quarter) FROM spend);
     CREATE TABLE agent_usage (
         day TEXT NOT NULL, project TEXT NOT NULL, type TEXT NOT NULL, model TEXT NOT NULL,
         session TEXT NOT NULL, agent TEXT NOT NULL, workflow TEXT NOT NULL,

@@ -149,3 +149,25 @@ def test_dates_with_month_names():
 def test_one_bad_date_refuses_the_file(raw):
     with pytest.raises(Refusal, match="bad: "):
         read_seed(f'{{"good": "2026-01-01", "bad": {raw}}}'.encode(), 1_800_000_000)
+
+
+@pytest.mark.parametrize(
+    ("raw", "value"),
+    [
+        *((raw, "$5") for raw in (5, 5.0, "5", "$5", " $ 5.00 ", "5$", "5 USD")),
+        *((raw, "$0.50") for raw in (0.5, "0.50", ".5", "$0.5")),
+        ("1,000", "$1000"),
+        (1e-05, "$0.00001"),
+        ("OFF", "off"),
+    ],
+)
+def test_dollars_as_people_write_them(raw, value):
+    assert settings.named("dailyCost").read(raw) == value
+
+
+@pytest.mark.parametrize(
+    "raw", ["0", -1, "0,50", "5€", "1e3", float("nan"), float("inf"), True, ""]
+)
+def test_what_is_not_dollars_is_refused(raw):
+    with pytest.raises(UsageError, match="dailyCost"):
+        settings.named("dailyCost").read(raw)

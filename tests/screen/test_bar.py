@@ -160,11 +160,27 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
     terminal.click(r"◈ opus/high\*")
     terminal.click("running ▴")
     terminal.see("maxRunning 2 of 9")
-    terminal.click(r"general-purpose .* (effort: high) ▾  moved")
+    terminal.click(r"general-purpose .* (effort: high) ▾ +finish +moved")
     terminal.click(r"  (low)  ")
-    terminal.see(r"effort: low . +moved +pending")
+    terminal.see(r"effort: low . +finish +moved +pending")
     first.set(), second.set()
     assert (api.wait_for("a", 2).effort, api.wait_for("b", 2).effort) == ("low", "high")
+
+
+def test_the_finish_button_and_a_budget_in_the_pill(home, api):
+    release = held(api, "w")
+    api.scripts |= {"main": [agent("spender"), agent("w", background=True, description="dig deep")]}
+    home.set("sessionCost 0.0007")
+    terminal = Terminal(home)
+    terminal.say("[[main]]")
+    terminal.see("main finished")
+    terminal.see("◯ general-purpose")  # the host's list of subagents moves the pill up
+    terminal.click("◈ opus/medium ⚠ sessionCost 85%")
+    terminal.click("running ▴")
+    terminal.click(r"dig deep .* (finish)")
+    terminal.click("end now")
+    until(lambda: [each["ending"] for each in home.log("end")] == ["completed", "cut off"])
+    release.set()
 
 
 def test_the_bar_is_read_only_over_a_subagents_transcript(home, api):

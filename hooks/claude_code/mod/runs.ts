@@ -33,6 +33,8 @@ export type Run = {
   /** The text of our pending note, and whether it has had the one that asks it to finish. */
   note?: string
   isTold?: boolean
+  /** The host has asked in vain for its structured result. */
+  owesResult?: boolean
   /** Stops waiting for the reply in flight. */
   cut?: () => void
   /** Its last tool calls, and how many times running it has made them. */

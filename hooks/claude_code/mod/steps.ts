@@ -2,7 +2,7 @@
 import type { EngineInterface, On, StreamNext, TurnStepInput } from 'claude-code'
 import { charge, claim, follow, followsRest, served, unfollow } from './charges'
 import { instructions } from './compaction'
-import { countRepeats, end, farewells, unlessCut, withNotice } from './finishing'
+import { countRepeats, end, farewells, rescueWords, unlessCut, withNotice } from './finishing'
 import { BROKEN, known } from './known'
 import { keepLastWords, makingUpForNudge, needsNudge, nudge } from './nudges'
 import type { Step } from './protocol'
@@ -85,9 +85,10 @@ export function governSteps(on: On) {
     if (needsNudge(e, run, binding)) return yield* nudge(e, run, binding)
     const hasInput = run.after === 'input'
     run.after = 'other'
-    const reply = makingUpForNudge(run, () => send($, e, next, id, run, hasInput))
+    const request = () => send($, e, next, id, run, hasInput)
     const { finish } = binding
-    const result = yield* unlessCut(e, id, run, finish ? withNotice(e, id, finish, reply) : reply)
+    const reply = finish ? withNotice(e, id, finish, request()) : makingUpForNudge(run, request)
+    const result = yield* unlessCut(e, id, run, reply)
     if (known.flags?.countsRepeats) countRepeats(run, result)
     if (result.toolUses.length) run.after = 'tools'
     return result
@@ -103,6 +104,7 @@ export function governSteps(on: On) {
     const id = subagentOf(e)
     if (id) {
       if (e.reason !== 'answer' || known.bindings.get(id)?.finish?.cuts) await claim($, id)
+      await rescueWords($, id)
       unfollow(id)
       keepLastWords(id)
       runs.delete(id)
