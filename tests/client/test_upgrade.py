@@ -49,6 +49,8 @@ def test_a_headless_session(home, api, upgrade, installed, then):
 
 
 def test_an_interactive_session_that_reloads_the_mod(home, api, upgrade):
+    # The host also reloads by itself as the folder changes: under a hook, or while pip is at work.
+    home.tolerates_hook_failures = home.tolerates_tracebacks = True
     terminal = Terminal(home)
     terminal.say("/subagent-models effort high")
     terminal.see(r"◈ opus/high\*")

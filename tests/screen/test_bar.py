@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from rig import READ, Terminal, agent, skill
+from rig import READ, Terminal, agent, skill, until
 from rig.terminal import DOWN, ENTER, ESCAPE, FOCUS_BAND, TAB
 
 
