@@ -48,9 +48,26 @@ class Spool:
         self._file.close()
 
 
-def read(name: str, after: int) -> Iterator[Spooled]:
+def read(name: str, after: int, offset: int = 0) -> Iterator[Spooled]:
     with contextlib.suppress(OSError, ValueError), open(FILES.path(name), "rb") as file:
+        file.seek(offset)
         for line in file:
             with contextlib.suppress(ValueError):
                 if (spooled := _decode(line)).report.serial > after:
+                    yield spooled
+
+
+class Tail:
+    """Follows every spool from these marks on."""
+
+    def __init__(self, marks: dict[str, int]) -> None:
+        self._marks = marks
+        self._offsets: dict[str, int] = {}
+
+    def news(self, but: str | None = None) -> Iterator[Spooled]:
+        for name, size in FILES.sizes().items():
+            if name != but and size != (offset := self._offsets.get(name, 0)):
+                self._offsets[name] = size
+                for spooled in read(name, self._marks.get(name, 0), offset * (offset < size)):
+                    self._marks[name] = spooled.report.serial
                     yield spooled

@@ -82,7 +82,7 @@ TABLE = (
             "The tokens of one subagent's run", LOWER),
     Setting("maxAgentRequests", values.LIMIT, "off", "Most requests of one subagent",
             "The requests of one subagent's run", LOWER),
-    Setting("maxAgentMinutes", values.LIMIT, "off", "Most minutes of one subagent",
+    Setting("maxAgentMinutes", values.MINUTES, "off", "Most minutes of one subagent",
             "The minutes of one subagent's run", LOWER),
     Setting("maxRepeats", values.LIMIT, "off", "Most repeats of a tool call",
             "The same tool call with the same input, this many times running", LOWER),

@@ -138,6 +138,16 @@ def _read_limit(raw: object) -> Value:
     return "off" if fold(_text(raw)) in ("off", "none") else read_number(raw)
 
 
+def _read_minutes(raw: object) -> Value:
+    """Here `m` is no million."""
+    match = re.fullmatch(r"(.*\d) ?(?:(h|hours?)|m|mins?|minutes?)", _text(raw)[:40].lower())
+    return (
+        min(read_number(match[1]) * (60 if match[2] else 1), MAX_NUMBER)
+        if match
+        else _read_limit(raw)
+    )
+
+
 def _read_percent(raw: object) -> Value:
     percent = _read_limit(_text(raw).removesuffix("%"))
     if isinstance(percent, int) and percent > 100:
@@ -265,6 +275,7 @@ SWITCH = Kind("on, off", read_switch, ("on", "off"), closed=True)
 MODEL = Kind("MODEL", read_model, FAMILIES)
 DAYS = Kind("N", read_days)
 LIMIT = Kind("off, N", _read_limit, ("off",))
+MINUTES = Kind("off, N", _read_minutes, ("off",))
 PERCENT = Kind("off, 1-100", _read_percent, ("off",))
 NAMES = Kind("none, NAME[,NAME]", _read_names, ("none",))
 MODELS = Kind("none, MODEL[,MODEL]", _read_models, ("none", *FAMILIES))

@@ -74,6 +74,8 @@ async def finish(context: Context) -> None:
         ordered: list[Binding] = []
         for session, binding in (each for each in targets if each[0] not in outdated):
             ordered += session.state.finish(binding.id, time.time(), cuts="now" in options)
+        everywhere = [] if context.arguments else context.sessions()
+        waiting = sum(session.state.dismiss_waiting() for session in everywhere)
         if ordered:
             what = "cut off" if "now" in options else "asked to report and stop"
             page.line(f"{count(len(ordered), 'subagent')} {what}:")
@@ -82,9 +84,11 @@ async def finish(context: Context) -> None:
         else:
             page.line("No subagent is running.")
         _list(context, list(map(who, ordered)))
+        if waiting:
+            page.line(f"{count(waiting, 'waiting spawn')} refused. `pause` refuses later ones too.")
         for excuse in excuses:
             page.line(excuse, "yellow")
-        await _push(context, sessions)
+        await _push(context, everywhere or sessions)
     await context.acknowledged()
 
 

@@ -10,7 +10,7 @@ from .models import Choice, Models
 REQUESTS = 2
 CHILDREN_SECONDS = 60
 """How long one waits for its children to report, which a slow tool can keep them from."""
-RACE_SECONDS = 0.5
+RACE_SECONDS = 2
 """A request let through this shortly before we heard of a spent budget may have come after it."""
 BY_HAND = Reason("the user finished it", "session")
 
@@ -67,7 +67,10 @@ def is_over(agent: Agent, finish: Finish) -> bool:
     return finish.is_over
 
 
+def is_untold(binding: Binding) -> bool:
+    return binding.finish is not None and binding.finish.until is None
+
+
 def waits_for_children(binding: Binding, now: float) -> bool:
-    finish = binding.finish
-    is_untold = finish is not None and finish.until is None and finish.requests > 0
-    return bool(finish and is_untold and now < finish.since + CHILDREN_SECONDS)
+    finish = binding.finish if is_untold(binding) else None
+    return bool(finish and finish.requests and now < finish.since + CHILDREN_SECONDS)

@@ -14,6 +14,7 @@ class _Waiter(NamedTuple):
     since: float
     asked: float
     parent: str | None
+    is_dismissed: bool = False
 
 
 class Queue:
@@ -39,6 +40,12 @@ class Queue:
         since = self._waiters[spawn.ticket].since if spawn.ticket in self._waiters else now
         self._waiters[spawn.ticket] = _Waiter(since, now, spawn.parent)
         return spawn.workflow or now < since + WAIT_SECONDS
+
+    def dismiss(self) -> None:
+        self._waiters = {t: w._replace(is_dismissed=True) for t, w in self._waiters.items()}
+
+    def is_dismissed(self, ticket: str) -> bool:
+        return ticket in self._waiters and self._waiters[ticket].is_dismissed
 
     def leave(self, ticket: str) -> None:
         self._waiters.pop(ticket, None)

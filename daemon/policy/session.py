@@ -18,7 +18,7 @@ from .effects import Effects, Spent
 from .effort import choose_effort
 from .finishing import Cause
 from .layers import InForce
-from .limits import Gauge
+from .limits import STOP, Gauge
 from .models import AS_ASKED, HOST_FALLBACK, OWN, Choice
 from .queue import Queue
 from .seat import Seat
@@ -113,6 +113,8 @@ class Session:
         """What a spawn would get, without reserving anything."""
         if spawn.resume in self._slots:
             return Choice(None, AS_ASKED)
+        if self._queue.is_dismissed(spawn.ticket):
+            return Denial(f"The user has finished all subagents. {STOP}", finishing.BY_HAND)
         if ahead := self._queue.ahead_of(spawn.ticket):
             load = replace(load, running=load.running + ahead)
         parent, gauges = self._binding(spawn.parent), self.gauges(seat, load)
@@ -192,6 +194,10 @@ class Session:
     def _end(self, id: str, how: str) -> None:
         self._free(id)
         if (agent := self._agents.get(id)) and agent.has_run:
+            finish = agent.binding.finish
+            is_moot = finish and finish.until is None and not finish.cuts  # it was done anyway
+            if is_moot and not self._running_under(id):
+                self._revise(agent.binding).finish = None
             self._effects.entries.append(tally.end_entry(agent, how))
 
     def _keep(self, binding: Binding) -> Agent:
@@ -244,6 +250,11 @@ class Session:
     def finish(self, id: str, now: float, *, cuts: bool) -> list[Binding]:
         requests = 0 if cuts else finishing.REQUESTS
         return self._finish(id, finishing.order(Cause(finishing.BY_HAND), now, requests, cuts=cuts))
+
+    def dismiss_waiting(self) -> int:
+        self._queue.dismiss()
+        self._effects.freed_slot = True  # so that they ask again
+        return len(self._queue)
 
     def set_own_effort(self, id: str, level: str) -> Binding:
         binding = self._revise(self._agents[id].binding)
@@ -382,7 +393,8 @@ class Session:
         if isinstance(agent, m.Verdict):
             return agent
         binding, spawn = self._revise(agent.binding), step.spawn
-        is_new_run = step.first and not (spawn and spawn.wake)
+        # A teammate is woken with no spawn, and one that was resting has yet to hear of its finish.
+        is_new_run = step.first and not (spawn.wake if spawn else finishing.is_untold(binding))
         if is_new_run and agent.has_run:
             binding.finish = None
         if is_new_run or not binding.began:

@@ -14,7 +14,7 @@ MOST_ROWS = 200
 def _finish_button(binding: Binding) -> Button:
     """A second press cuts off one that is slow to report."""
     text, options = ("end now", ["--now"]) if binding.finish else ("finish", [])
-    return link(f"finish {safe(binding.id)}", text, "finish", *options, "--", binding.id)
+    return link(f"{text} {safe(binding.id)}", text, "finish", *options, "--", binding.id)
 
 
 def running_panel(screen: Screen, facts: Facts) -> Panel:

@@ -4,6 +4,8 @@ The host keeps a running cost for each agent that it lists, and one for the sess
 the session's is the main conversation's, a workflow agent's or a summary's of ours.
 """
 
+import re
+
 from msgspec.structs import replace
 
 from ...schemas.base import MAX_AMOUNT, Count, Name, Record
@@ -13,6 +15,8 @@ from ...schemas.wire import Message
 
 MAIN = ""
 """In place of an agent's id."""
+_FAMILY = "|".join(CLAUDE_CODE.aliases)
+_SURELY_PRICED = rf"^({_FAMILY})(\[|$)|{CLAUDE_CODE.id_prefix}({_FAMILY})-\d"
 
 
 class Cost(Record):
@@ -96,8 +100,7 @@ class Charges:
             self._is_priced[model] = True
         elif is_sole and not before.has_unknown_price:
             self._is_priced.setdefault(model, False)
-        is_makers = CLAUDE_CODE.id_prefix in model or model in CLAUDE_CODE.aliases
-        return self._is_priced.get(model, is_makers)
+        return self._is_priced.get(model, bool(re.search(_SURELY_PRICED, model)))
 
 
 def _with_side_requests(requests: list[Served], before: Meter, after: Meter) -> list[Served]:

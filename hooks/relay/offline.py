@@ -4,7 +4,7 @@ import contextlib
 import time
 
 from ...daemon.policy.layers import InForce, stack
-from ...daemon.policy.limits import DAILY, RUNNING
+from ...daemon.policy.limits import RUNNING
 from ...daemon.policy.models import Models
 from ...daemon.policy.seat import Seat
 from ...daemon.policy.session import Session
@@ -19,9 +19,6 @@ from ...schemas import messages as m
 from ...schemas.hosts import HOSTS
 from ...schemas.settings import still_valid
 
-SPOOLS_SECONDS = 0.25
-"""How often running subagents' requests look at what other sessions have spent."""
-
 
 class Offline:
     def __init__(self, joined: m.Join, fixed: m.Policy | None = None) -> None:
@@ -32,19 +29,18 @@ class Offline:
         self._readings: dict[bool, settings_files.Reading] = {}
         self._load = joined.load or m.Load()
         self._heard = Spend()
-        """What the daemon last said of today, and what this process has spent since."""
+        """What the daemon last said of today, and what has been spent since."""
         self._heard.add(self._load.now, Sum(self._load.tokens_today, self._load.cost_today))
-        self._read_at = 0.0
 
         _, own, self._state = self._stored()
         self._own = own if joined.own is None else still_valid(joined.own)
         self._seat = Seat(HOSTS[joined.host], self._in_force(), one_shot=joined.one_shot)
-        for spooled in unstored(self._reader):
-            if spooled.binding and spooled.session == joined.session:
-                self._state.recall(spooled.binding)
-                if isinstance(spooled.report, m.Served | m.Cost):
-                    self._state.take(self._seat, spooled.report, spooled.time)
-        self._state.drain()
+        self._spools = unstored(self._reader)
+        for spooled in self._spools.news():
+            self._take_spooled(spooled)
+        with contextlib.suppress(Unreadable):  # what we have heard still holds
+            read = spent_today(self._reader, now := time.time(), self._zone)
+            self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
         self._state.restore(self._seat, joined, m.Load(now=time.time()))
         self._follow(self._seat.in_force)
 
@@ -85,11 +81,26 @@ class Offline:
         update.bindings, update.teammate = self._state.bindings(self._seat), self._joined.teammate
         self._news.append(update)
 
-    def _hear_of_others(self, now: float) -> None:
-        self._read_at = now
-        with contextlib.suppress(Unreadable):  # what we have heard still holds
-            read = spent_today(self._reader, now, self._zone)
-            self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
+    def _take_spooled(self, spooled: m.Spooled) -> None:
+        if spooled.binding and spooled.session == self._joined.session:
+            self._state.recall(spooled.binding)
+            if isinstance(spooled.report, m.Served | m.Cost):
+                self._state.take(self._seat, spooled.report, spooled.time)
+            self._state.drain()  # the daemon records it
+
+    def _hear_of_others(self) -> None:
+        spenders: list[str] = []
+        for spooled in self._spools.news(but=self._joined.spool):
+            if isinstance(served := spooled.report, m.Served):
+                self._take_spooled(spooled)
+                self._heard.add(spooled.time, sum_of(served, spooled.prices))
+                spenders.append(served.agent)
+        if spenders:
+            self._enforce(spenders[-1])
+
+    def _enforce(self, spender: str) -> None:
+        if self._state.enforce(self._seat, self._load_now(), spender):
+            self._news.append(m.Update(bindings=self._state.bindings(self._seat)))
 
     def _load_now(self, running: int = 0) -> m.Load:
         today = self._heard.on_day_of(now := time.time(), self._zone)
@@ -108,9 +119,8 @@ class Offline:
         self._state.expire(now)
         counts = slot_counts.by_relay() if RUNNING in limits else {}
         others = sum(count for relay, count in counts.items() if relay != self._joined.spool)
-        is_due = isinstance(question, m.Spawn) or not 0 <= now - self._read_at < SPOOLS_SECONDS
-        if is_due and any(limit in limits for limit in DAILY):
-            self._hear_of_others(now)
+        if limits and self._seat.in_force.has_budget:
+            self._hear_of_others()
         return self._state.answer(self._seat, question, self._load_now(self._state.slots + others))
 
     def take(self, report: m.Report) -> None:
@@ -119,9 +129,8 @@ class Offline:
             self._state.drain()
         if isinstance(report, m.Served):
             self._heard.add(time.time(), sum_of(report, self._seat.in_force.prices))
-            has_budget = self._seat.in_force.has_budget
-            if has_budget and self._state.enforce(self._seat, self._load_now(), report.agent):
-                self._news.append(m.Update(bindings=self._state.bindings(self._seat)))
+            if self._seat.in_force.has_budget:
+                self._enforce(report.agent)
 
     def news(self) -> list[m.Update | m.Missed]:
         """What the host has to be told, and the decisions made, since this was last asked."""

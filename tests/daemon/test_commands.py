@@ -140,9 +140,13 @@ async def test_the_store_is_bounded_in_rows_and_in_time(daemon, monkeypatch):
     await daemon.state.recorder.flush()
     kept = daemon.state.store
     await kept.prune(time.time())
-    assert len(await kept.log(0, 0, "")) == 5 and len(kept.reader.agents("s", 99)) == 9
+    assert len(await kept.log(0, 0, store.Scope())) == 5 and len(kept.reader.agents("s", 99)) == 9
     await kept.prune(time.time() + (store.SESSION_DAYS + 1) * DAY)
-    assert (await kept.log(0, 0, ""), kept.reader.agents("s", 99), kept.reader.session("s")) == (
+    assert (
+        await kept.log(0, 0, store.Scope()),
+        kept.reader.agents("s", 99),
+        kept.reader.session("s"),
+    ) == (
         [],
         [],
         None,

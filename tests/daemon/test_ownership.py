@@ -89,7 +89,7 @@ async def test_the_slot_of_one_that_never_sent_a_request_comes_back(
     await lead.command("maxRunning 1")
     await lead.ask(m.Spawn("t", "teammate", "opus"))
     await lead.send(m.Started("t", "mate@team", "opus"))
-    assert (await lead.start("a")).deny
+    assert (await lead.start("a")).wait
     shift_clock(STARTING_SECONDS)
     await daemon.jump(1)
     assert (await lead.start("b")).binding
@@ -152,7 +152,7 @@ async def test_a_hand_edit_during_a_save_and_the_save_both_survive(daemon, monke
 async def test_a_stored_session_with_keys_of_another_release_opens(daemon):
     own = '{"effort": "low", "novelty": [1], "pin": 1e99}'
     with sqlite3.connect(daemon.root / "state.db") as db:
-        db.execute("INSERT INTO sessions VALUES ('s', ?, '/', ?, 0)", (time.time(), own))
+        db.execute("INSERT INTO sessions VALUES ('s', ?, '/', ?, 0, 0)", (time.time(), own))
     db.close()
     session = await daemon.connect("s")
     assert (await session.start("a")).binding.effort == "low"

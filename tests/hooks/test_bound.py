@@ -1,9 +1,7 @@
 """However many loop at once, none sends more than two requests after a limit is crossed."""
 
 import signal
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,14 +11,15 @@ from rig.plugin import Plugin
 @pytest.mark.parametrize(
     ("limit", "most", "scope", "frozen"),
     [
-        ("dailyCost", 1000, "all", False),
-        ("sessionCost", 50, "session", False),
-        ("sessionCost", 50, "session", True),
+        ("dailyCost", 450, "all", False),
+        ("dailyCost", 450, "all", True),
+        ("sessionCost", 45, "session", False),
+        ("sessionCost", 45, "session", True),
         ("maxAgentCost", 5, "agent", True),
     ],
 )
 def test_200_subagents_in_20_sessions(home, limit, most, scope, frozen):
-    """Each request costs a dollar, and counts when the relay has taken in its report."""
+    """The worst race: all are let through before any is reported. Each request costs a dollar."""
     home.set(f"{limit} {most}")
     sessions = [f"s{n}" for n in range(20)]
     plugin = Plugin(home, *sessions)
@@ -28,19 +27,30 @@ def test_200_subagents_in_20_sessions(home, limit, most, scope, frozen):
     assert all(plugin.spawn(*each) for each in agents)
     if frozen:
         home.signal(home.daemon_pid(), signal.SIGSTOP)
-    spent, late, turn = Counter(), Counter(), threading.Lock()
-
-    def loop(session, id):
-        key = {"all": "", "session": session, "agent": id}[scope]
-        step = {"agent": id, "model": "claude-opus-5-6", "effort": "high"}
-        while "deny" not in plugin.ask(session, "step", **step):
-            with turn:
+        for session in sessions:  # so that they wait for the daemon all at once
+            plugin.tell(session, "sync", id=1)
+    spent, late = Counter(), Counter()
+    step = {"model": "claude-opus-5-6", "effort": "high"}
+    for group in [agents] if scope == "all" else [agents[n : n + 10] for n in range(0, 200, 10)]:
+        while group := [
+            (s, id) for s, id in group if "deny" not in plugin.ask(s, "step", agent=id, **step)
+        ]:
+            for session, id in group:
+                key = {"all": "", "session": session, "agent": id}[scope]
                 late[id] += spent[key] >= most
                 spent[key] += 1
                 plugin.tell(session, "served", agent=id, triedModel="opus", model="opus", usd=1)
                 plugin.ask(session, "sync")
-            assert late[id] <= 2
-
-    with ThreadPoolExecutor(200) as pool:
-        list(pool.map(loop, *zip(*agents, strict=True)))
+                assert late[id] <= 2
     assert min(spent.values()) >= most and max(late.values()) == 2
+
+
+def test_panes_share_their_sessions_budget_while_the_daemon_is_frozen(home):
+    home.set("sessionCost 2")
+    one, two = Plugin(home, "s"), Plugin(home, "s")
+    assert one.spawn("s", "a") and two.spawn("s", "b")
+    home.signal(home.daemon_pid(), signal.SIGSTOP)
+    assert two.spawn("s", "c")
+    one.tell("s", "served", agent="a", triedModel="opus", model="opus", usd=2)
+    one.ask("s", "sync")
+    assert "finish" in two.ask("s", "step", agent="b", model="claude-opus-5-6")["binding"]

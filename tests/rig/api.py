@@ -85,7 +85,7 @@ class Request:
         self.agent = headers.get("x-claude-code-agent-id")
         self.session = headers.get("x-claude-code-session-id")
         self.betas = headers.get("anthropic-beta", "")
-        self.input_tokens = 100
+        self.input_tokens, self.cached = 100, {}
         self.tag, self.step = None, 0
         for message in self.messages:
             self.step += message["role"] == "assistant"
@@ -148,7 +148,7 @@ def _message(request, reply):
         "model": request.model,
         "content": content,
         "stop_reason": stop_reason,
-        "usage": {"input_tokens": request.input_tokens, "output_tokens": 10},
+        "usage": {"input_tokens": request.input_tokens, "output_tokens": 10, **request.cached},
     }
 
 

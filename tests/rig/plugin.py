@@ -70,11 +70,11 @@ class Plugin:
         return self._answers.pop(id)
 
     def spawn(self, session, agent, model="claude-opus-5-6"):
-        """Returns its binding, or None if it was refused."""
+        """Returns its binding, or None if it was refused or would have to wait."""
         spawn = {"ticket": f"for-{agent}", "type": "general-purpose", "parentModel": model}
         verdict = self.ask(session, "spawn", **spawn)
-        if "deny" in verdict:
-            return None
+        if "deny" in verdict or "wait" in verdict:
+            return self.tell(session, "started", ticket=spawn["ticket"])
         model = verdict.get("model", model)
         self.tell(session, "started", ticket=spawn["ticket"], agent=agent, model=model)
         step = {"agent": agent, "model": model, "effort": "high", "first": True, "turn": agent}

@@ -171,3 +171,8 @@ def test_dollars_as_people_write_them(raw, value):
 def test_what_is_not_dollars_is_refused(raw):
     with pytest.raises(UsageError, match="dailyCost"):
         settings.named("dailyCost").read(raw)
+
+
+@pytest.mark.parametrize(("raw", "minutes"), [(90, 90), ("5m", 5), ("5 Min", 5), ("2h", 120)])
+def test_minutes_as_people_write_them(raw, minutes):
+    assert settings.named("maxAgentMinutes").read(raw) == minutes

@@ -175,7 +175,8 @@ def test_the_finish_button_and_a_budget_in_the_pill(home, api):
     terminal.say("[[main]]")
     terminal.see("main finished")
     terminal.see("◯ general-purpose")  # the host's list of subagents moves the pill up
-    terminal.click("◈ opus/medium ⚠ sessionCost 85%")
+    terminal.see("◈ opus/medium ⚠ sessionCost 85%")
+    terminal.click("85% ▴")
     terminal.click("running ▴")
     terminal.click(r"dig deep .* (finish)")
     terminal.click("end now")

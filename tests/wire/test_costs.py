@@ -1,10 +1,11 @@
 """Our figures against the host's own."""
 
 import json
+import threading
 
 import pytest
 
-from rig import READ, agent, skill, workflow
+from rig import READ, Terminal, agent, skill, until, workflow
 
 SEARCH = "WebSearch", {"query": "[[search]]"}
 
@@ -25,12 +26,18 @@ def flow(*agents):
 
 def test_a_mixed_run_adds_up_to_the_hosts_total_less_the_main_conversations(home, api):
     """The main conversation alone is on Fable, and keeps working while the others do."""
+
+    def cached(request):
+        reads = 5000 * len(request.messages)
+        request.cached = {"cache_read_input_tokens": reads, "cache_creation_input_tokens": 3000}
+        return READ
+
     home.define_skill("dig", "[[w]]", context="fork")
     many = [("w", {"model": model}) for model in ("haiku", "opus", "haiku", "opus")]
-    main = [[flow(*many, ("web", {})), agent("w", background=True)], READ, READ]
+    main = [[flow(*many, ("web", {})), agent("w", background=True)], *[cached] * 4]
     main += [[agent("web"), agent("outer", model="haiku")], skill("dig"), READ]
     flags = "--model", "fable", "--allowedTools", "WebSearch"
-    scripts = {"w": [READ] * 3, "web": [SEARCH, READ], "outer": [agent("w")]}
+    scripts = {"w": [cached] * 3, "web": [SEARCH, READ], "outer": [agent("w")]}
     theirs = hosts_figures(home, *flags, main=main, **scripts)
     assert len(api.of("search")) == 2
     charged = sum(each["costUSD"] for model, each in theirs.items() if "fable" not in model)
@@ -68,6 +75,24 @@ def test_a_model_without_a_price_is_marked_until_it_is_given_one(home, api, path
     home.config.write_text(home.config.read_text() + "\n[prices.Kimi]\ninput = 1\noutput = 50\n")
     home.play(main=[start])
     assert home.log("end")[-1]["cost"] == pytest.approx(2 * (100 * 1 + 10 * 50) / 1e6)
+
+
+def test_a_side_question_of_the_main_conversations_is_not_a_workflows(home, api):
+    def dear(request):
+        request.input_tokens = 100_000
+        return "AN ASIDE"
+
+    answered = threading.Event()
+    api.scripts |= {"main": [flow(("w", {}))], "w": [lambda _: answered.wait(30) and READ]}
+    api.scripts["aside"] = [dear]
+    terminal = Terminal(home)
+    terminal.say("[[main]]")
+    terminal.see("main finished")
+    terminal.say("/btw [[aside]]")
+    terminal.see("AN ASIDE")
+    answered.set()
+    until(lambda: home.log("end"))
+    assert home.log("end")[0]["cost"] == pytest.approx(2 * 0.0006)
 
 
 def test_usage_by_session_agent_and_workflow(home, api):

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from rig import READ, Cut, Terminal, agent, resume, skill, until, workflow
+from rig import READ, Cut, Fail, Terminal, agent, resume, skill, until, workflow
 
 NOTE = "has to finish now"
 STARTS = {
@@ -54,7 +54,8 @@ def test_past_a_limit(home, api, path, report, words, requests, ending):
     assert words in heard(api) and heard(api).count("maxAgentRequests 3 is reached") == 1
     assert report or NOTE in api.of("w")[-1].results[-1]
     (end,) = home.log("end")
-    assert (end["ending"], end["requests"], end["tokens"]) == (ending, requests, requests * 110)
+    assert (end["ending"], end["requests"]) == (ending, requests)
+    assert end["cost"] == pytest.approx(requests * 0.0006)
 
 
 @pytest.mark.parametrize("path", STARTS)
@@ -220,3 +221,34 @@ def test_apply_brings_running_subagents_onto_rules_and_the_pin(home, api):
     home.play(main=[agent("w")], w=w)
     assert api.ran("w") == ["opus/medium", "haiku/high", "fable/high", "fable/high"]
     assert re.search(r"general-purpose \w+ \(a task\): claude-opus\S+/medium → haiku/high", said[0])
+
+
+@pytest.mark.parametrize("path", ["foreground", "workflow"])
+@pytest.mark.parametrize(("fallback", "words"), [("haiku", "THE REPORT"), ("none", "THE FINDING")])
+def test_when_its_last_request_fails(home, api, path, fallback, words):
+    home.set("maxAgentRequests 1", f"fallback {fallback}")
+    last = lambda request: Fail(429) if request.family == "opus" else "THE REPORT"  # noqa: E731
+    home.play(main=[STARTS[path]], w=[["THE FINDING", READ], last, last])
+    assert words in heard(api) and "maxAgentRequests" in heard(api)
+
+
+def test_a_report_is_kept_whatever_it_says_next(home, api):
+    home.set("maxAgentRequests 1")
+    home.play(main=[agent("w")], w=[READ, ["THE REPORT", READ], ["Let me retry.", READ]])
+    assert "THE REPORT" in heard(api)
+
+
+def test_one_that_was_done_before_it_could_be_told_has_completed(home, api):
+    home.set("dailyTokens 1")
+    home.play(main=[agent("w")])
+    assert home.log("end")[0]["ending"] == "completed" and "early" not in heard(api)
+
+
+def test_finishing_all_refuses_those_that_wait(home, api):
+    def finish_all(_):
+        until(lambda: home.status()["sessions"][0]["waiting"] == 2)
+        assert "2 waiting spawns refused" in home.cli("finish", "--all")
+
+    home.set("maxRunning 1")
+    home.play(main=[[agent("w")] * 3], w=[finish_all])
+    assert len(api.of("w")) == 1 and heard(api).count("has finished all subagents") == 2

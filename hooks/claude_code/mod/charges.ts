@@ -1,14 +1,24 @@
 // Reads the host's meters as requests end. The relay works out what each request cost.
-import type { AgentInfo, EngineInterface, On, SessionCost, TurnUsage } from 'claude-code'
+import type {
+  AgentInfo,
+  EngineInterface,
+  On,
+  SessionCost,
+  TurnStepChunk,
+  TurnUsage,
+} from 'claude-code'
 import { known } from './known'
 import type { Served } from './protocol'
 import { tell } from './relay'
-import { subagentOf } from './runs'
+import { type Response, runs, subagentOf } from './runs'
 
 type Meter = { cost: SessionCost; usage?: TurnUsage[] }
 export type Charged = { kind: 'charged'; ended: Served[]; before?: Meter; after?: Meter }
 type Ended = { served: Served; isOurs?: boolean; complete?: (agent?: AgentInfo) => void }
 
+const MAIN = ''
+/** How long others wait for a reply that seemed about to end. */
+const TURN_MS = 25
 const ZERO: Meter = { cost: { usd: 0 } }
 
 /** Each listed agent's meter when it was last passed on, and its cost when it was last read. */
@@ -18,7 +28,10 @@ let listedUsd = 0
 /** The session's meter less those of listed agents. It is followed only while `unlisted` has any. */
 let rest: Meter | undefined
 const unlisted = new Set<unknown>()
-let ended: Ended[] = []
+/** Side requests under way that will be charged to the session alone. */
+const open = new Set<Ended>()
+const ended: Ended[] = []
+let turn: Promise<unknown> = Promise.resolve()
 let reading: Promise<void> | undefined
 
 function passOn(agents: AgentInfo[], total: SessionCost | undefined) {
@@ -42,7 +55,8 @@ function passOn(agents: AgentInfo[], total: SessionCost | undefined) {
     told.set(agent.id, after)
   }
   const after = total && { cost: { ...total, usd: total.usd - listedUsd } }
-  if (ofRest.length) tell({ kind: 'charged', ended: ofRest, before: rest, after })
+  const isNews = ofRest.some(each => !each.side || each.input) || after?.cost.usd !== rest?.cost.usd
+  if (ofRest.length && isNews) tell({ kind: 'charged', ended: ofRest, before: rest, after })
   if (ofRest.length || !rest || !after) rest = after
 }
 
@@ -78,13 +92,72 @@ export function served(agent: string, triedModel: string, usage?: TurnUsage): Se
   }
 }
 
-/** For what the host may have charged without a step. The main conversation's id is empty. */
-export function claim($: EngineInterface, id = '') {
-  const model = known.bindings.get(id)?.model ?? ''
-  return charge($, { served: { ...served(id, model), side: true } })
+function sideRequest(id: string, isOurs?: boolean): Ended {
+  const model = runs.get(id)?.servedModel ?? known.bindings.get(id)?.model ?? ''
+  return { served: { ...served(id, model), side: true }, isOurs }
 }
 
-export const followsRest = () => unlisted.size > 0
+/** For what the host may have charged without a step. */
+export function claim($: EngineInterface, id: string) {
+  return charge($, sideRequest(id))
+}
+
+/** What the total has grown by between steps is the main conversation's, unless a claim is open. */
+function settle($: EngineInterface) {
+  return Promise.all((open.size ? [...open] : [sideRequest(MAIN)]).map(one => charge($, one)))
+}
+
+/** Gives `id` what the session is charged during this work. */
+export async function claiming<T>($: EngineInterface, id: string, work: () => Promise<T>) {
+  const one = sideRequest(id, true)
+  await follow($, one)
+  await settle($)
+  open.add(one)
+  try {
+    return await work()
+  } finally {
+    await charge($, one)
+    open.delete(one)
+    unfollow(one)
+  }
+}
+
+/**
+ * The host charges for a reply as we pull its stop, which follows a block and two chunks of its own.
+ * While some have no meter, those pulls take turns, each between two readings.
+ */
+export async function* metered(
+  $: EngineInterface,
+  reply: Response,
+  onStop: (usage?: TurnUsage) => Promise<void> | undefined,
+): AsyncGenerator<TurnStepChunk> {
+  const pull = async () => {
+    const piece = await reply.next()
+    if (!piece.done && piece.value.kind === 'stop') await onStop(piece.value.usage ?? undefined)
+    return piece
+  }
+  const inTurn = () =>
+    new Promise<Awaited<ReturnType<typeof pull>>>(resolve => {
+      turn = turn
+        .then(async () => {
+          await settle($)
+          const piece = pull()
+          resolve(piece)
+          await Promise.race([piece, $.clock.sleep(TURN_MS).then(() => reading)])
+        })
+        .catch(() => {})
+    })
+  for (let sinceBlock = -Infinity; ;) {
+    const piece = await (sinceBlock === 2 && unlisted.size ? inTurn() : pull())
+    if (piece.done) return
+    sinceBlock = piece.value.kind === 'engine' ? sinceBlock + 1 : 0
+    yield piece.value
+  }
+}
+
+export function chargeMain($: EngineInterface, model: string, usage?: TurnUsage) {
+  return unlisted.size ? charge($, { served: served(MAIN, model, usage) }) : undefined
+}
 
 /** Until `unfollow`: someone spends who has no meter. */
 export async function follow($: EngineInterface, who: unknown) {
@@ -102,15 +175,13 @@ export async function startMeters($: EngineInterface) {
   if (unlisted.size) await (reading ??= readMeters($))
 }
 
+function sideWork<T>($: EngineInterface, id: string | undefined, work: () => Promise<T>) {
+  return unlisted.size && (!id || unlisted.has(id)) ? claiming($, id ?? MAIN, work) : work()
+}
+
 export function watchSideRequests(on: On) {
-  on('tool.call', { tool: /^Web(Search|Fetch)$/ }, async ($, e, next) => {
-    const result = await next(e)
-    if (followsRest()) await claim($, subagentOf(e))
-    return result
-  })
-  on('session.compact', { trigger: /./ }, async ($, e, next) => {
-    const result = await next(e)
-    if (followsRest()) await claim($, subagentOf(e))
-    return result
-  })
+  on('tool.call', { tool: /^Web(Search|Fetch)$/ }, ($, e, next) =>
+    sideWork($, subagentOf(e), () => next(e)),
+  )
+  on('session.compact', { trigger: /./ }, ($, e, next) => sideWork($, subagentOf(e), () => next(e)))
 }

@@ -6,7 +6,7 @@ import type {
   SessionCompactInput,
   SessionMessage,
 } from 'claude-code'
-import { charge, follow, served, unfollow } from './charges'
+import { charge, claiming, served } from './charges'
 import { known } from './known'
 import type { Binding } from './protocol'
 import { type Level, subagentOf } from './runs'
@@ -58,13 +58,15 @@ async function summarize(
   const { id, model, effort } = binding
   const transcript = (await history($, e)).map(message => written(message, longestResult))
   const prompt = [...transcript, SUMMARIZE, e.instructions ?? ''].join('\n\n')
-  await follow($, e) // the host charges a mod's call to the session alone
-  const reply = await $.model
-    .complete({ model, prompt, effort: effort as Level | undefined, maxTokens: MAX_TOKENS })
-    .catch(() => undefined)
-  const usage = reply?.isAnswered ? { ...reply.usage, model: reply.model ?? model } : undefined
-  await charge($, { served: { ...served(id, model, usage), side: true }, isOurs: true })
-  unfollow(e)
+  // The host charges a mod's call to the session alone.
+  const reply = await claiming($, id, async () => {
+    const reply = await $.model
+      .complete({ model, prompt, effort: effort as Level | undefined, maxTokens: MAX_TOKENS })
+      .catch(() => undefined)
+    const usage = reply?.isAnswered ? { ...reply.usage, model: reply.model ?? model } : undefined
+    await charge($, { served: { ...served(id, model, usage), side: true }, isOurs: true })
+    return reply
+  })
   if (!reply?.isAnswered) return
   if (!WHOLE.test(reply.text) || reply.usage.output_tokens >= MAX_TOKENS) return
   const text = `This conversation ran out of room. Carry on from this summary of it:\n\n${reply.text}`
@@ -94,6 +96,7 @@ export function governCompaction(on: On) {
   on('session.compact', async ($, e, next) => {
     const binding = known.bindings.get(subagentOf(e) ?? '')
     if (!binding) return next(e)
+    if (binding.finish && e.trigger === 'precompute') return { skip: 'It is finishing.' }
     const { model, hostModel, effective, hostEffort } = binding
     if (model === hostModel && (effective ?? hostEffort) === hostEffort) return next(e)
 

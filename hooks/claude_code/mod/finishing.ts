@@ -2,21 +2,28 @@
 import type { EngineInterface, On, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
 import { known } from './known'
 import type { Finish } from './protocol'
-import { answer, type Response, type Run, runs, subagentOf } from './runs'
+import { answer, listed, type Response, type Run, runs, subagentOf } from './runs'
 
 const HANDS_BACK = /^(StructuredOutput|SubagentHandback|SendMessage)$/
 const WANTS_RESULT = '[structured-output-enforce]'
 
-/** Of those that were finished. They outlast a run, since the host may wake it for another. */
-export const farewells = new Map<string, { words?: string; notice: string }>()
+/** What it last wrote before it was told to finish, and all that it has said since. */
+type Farewell = { earlier?: string; said: string[]; notice: string }
 
-const lastWords = (id: string) => farewells.get(id)?.words ?? runs.get(id)?.words
+/** Of those that were finished. They outlast a run, since the host may wake it for another. */
+export const farewells = new Map<string, Farewell>()
+
+function farewell(id: string, notice: string) {
+  if (!farewells.has(id)) farewells.set(id, { earlier: runs.get(id)?.words, said: [], notice })
+  return farewells.get(id)!
+}
+
+const wordsOf = ({ earlier, said }: Farewell) => (said.length ? said.join('\n\n') : earlier)
 
 /** Sends nothing. What it last wrote becomes its report. */
-export function* end(e: TurnStepInput, id: string, notice: string) {
-  const words = lastWords(id)
-  farewells.set(id, { words, notice })
-  return yield* answer(e, [words, notice].filter(Boolean).join('\n\n'), 'end_turn')
+export function* end(e: TurnStepInput, id: string, notice: string, block = 0) {
+  const text = [wordsOf(farewell(id, notice)), notice].filter(Boolean).join('\n\n')
+  return yield* answer(e, text, 'end_turn', block)
 }
 
 /** A workflow's script gets a reply with no event in between, so the reason goes into the reply. */
@@ -26,17 +33,21 @@ export async function* withNotice(
   { notice }: Finish,
   reply: Response,
 ): Response {
+  const { said } = farewell(id, notice)
   const held: TurnStepChunk[] = []
   let piece = await reply.next()
+  // A failure is all the host's own chunks, and it has to see those for a fallback to follow.
+  for (; !piece.done && piece.value.kind === 'engine'; piece = await reply.next()) yield piece.value
   for (; !piece.done; piece = await reply.next()) held.push(piece.value)
-  const result = piece.value
-  farewells.set(id, { words: result.answer.trim() || lastWords(id), notice })
-  const isLast = held.some(chunk => chunk.kind === 'stop' && chunk.stopReason === 'end_turn')
-  if (isLast && !result.answer.trim() && !result.toolUses.length) return yield* end(e, id, notice)
-  const last = isLast && !result.toolUses.length && held.findLast(chunk => chunk.kind === 'text')
+  const { answer: text, toolUses } = piece.value
+  if (text.trim()) said.push(text)
+  const isLast =
+    !toolUses.length && held.some(c => c.kind === 'stop' && c.stopReason === 'end_turn')
+  if (isLast && !text.trim()) return yield* end(e, id, notice, held.length)
+  const last = isLast && held.findLast(chunk => chunk.kind === 'text')
   for (const chunk of held)
     yield last && chunk === last ? { ...last, text: `${last.text}\n\n${notice}` } : chunk
-  return result
+  return piece.value
 }
 
 /** Passes a reply on, unless the user cuts it off first. */
@@ -46,14 +57,22 @@ export async function* unlessCut(
   run: Run,
   reply: Response,
 ): Response {
-  for (;;) {
+  for (let blocks = 0, text = ''; ;) {
     const finish = known.bindings.get(id)?.finish
-    if (finish?.cuts) return yield* end(e, id, finish.notice)
+    if (finish?.cuts) {
+      void run.stream?.return(undefined as never).catch(() => {})
+      const { earlier, said } = farewell(id, finish.notice)
+      if (text.trim()) said.push(...(said.length || !earlier ? [] : [earlier]), text)
+      return yield* end(e, id, finish.notice, blocks)
+    }
     const piece = await new Promise<IteratorResult<TurnStepChunk, TurnStepResult> | void>(
       (resolve, reject) => ((run.cut = resolve), reply.next().then(resolve, reject)),
     )
-    if (piece?.done) return piece.value
-    if (piece) yield piece.value
+    if (!piece) continue
+    if (piece.done) return piece.value
+    if ('index' in piece.value) blocks = piece.value.index + 1
+    if (piece.value.kind === 'text') text += piece.value.text
+    yield piece.value
   }
 }
 
@@ -72,12 +91,13 @@ export function countRepeats(run: Run, { toolUses }: TurnStepResult) {
   Object.assign(run, { calls, repeats: earlier + Math.floor(toolUses.length / distinct.size) })
 }
 
-/** A script that asked for a schema gets an error in place of text, so the words go above it. */
-export async function rescueWords($: EngineInterface, id: string) {
-  const farewell = farewells.get(id)
-  if (!farewell || !runs.get(id)?.owesResult) return
-  const lead = `The workflow's agent ${id} gave no structured result. Its last words, not the user's:`
-  const text = [lead, farewell.words ?? '(none)', farewell.notice].join('\n\n')
+/** A script gets no text from one that failed or owes a structure, so the words go above it. */
+export async function rescueWords($: EngineInterface, id: string, hasAnswered: boolean) {
+  const left = farewells.get(id)
+  const isLost = hasAnswered ? runs.get(id)?.owesResult : !(await listed($, id)) && !known.teammate
+  if (!left || !isLost) return
+  const lead = `The workflow's agent ${id} gave no result. Its last words, not the user's:`
+  const text = [lead, wordsOf(left) ?? '(none)', left.notice].join('\n\n')
   const message = { type: 'user' as const, content: [{ type: 'text', text }] }
   await $.session.append({ agentId: known.bindings.get(id)?.parent, message }).catch(() => {})
 }
@@ -98,8 +118,8 @@ export function governFinishing(on: On) {
 
   // A report that was handed back by a tool, or that the host found further up.
   on('agent.report', { agentId: /./ }, ($, e, next) => {
-    const { words, notice } = farewells.get(e.agentId) ?? {}
-    if (!notice || e.text.includes(notice)) return next(e)
-    return next({ ...e, text: [e.text || words, notice].filter(Boolean).join('\n\n') })
+    const left = farewells.get(e.agentId)
+    if (!left || e.text.includes(left.notice)) return next(e)
+    return next({ ...e, text: [e.text || wordsOf(left), left.notice].filter(Boolean).join('\n\n') })
   })
 }

@@ -8,7 +8,7 @@ import type {
   TurnStepInput,
   TurnUsage,
 } from 'claude-code'
-import { charge, served } from './charges'
+import { charge, metered, served } from './charges'
 import { known } from './known'
 import { ask } from './relay'
 import { bound, levelOf, type Response, type Run, runs, subagentOf } from './runs'
@@ -24,9 +24,10 @@ function report(
   run: Run,
   e: TurnStepInput,
   sent: TurnStepInput,
-  usage: TurnUsage,
+  usage?: TurnUsage,
 ) {
   const request = served(id, sent.model, usage)
+  request.model = run.servedModel = usage?.model ?? run.servedModel ?? sent.model
   request.triedEffort = typeof sent.effort === 'string' ? sent.effort : undefined
   // The host lists no workflow agent and no pane. There we know what was passed, unless it
   // looked unchanged on a moved model: then the host may send that model's default.
@@ -66,18 +67,18 @@ export async function* send(
     run.needsInput = binding.needsInput ?? false
     const attempt: Run['attempt'] = (run.attempt = { model: sent.model })
     const isLastChance = run.wasTorn || (await (neverRetries ??= retriesAreOff($)))
-    const reply = next(sent)
+    const reply = (run.stream = next(sent))
     const kinds = new Set<string>()
     // The host would keep half a reply, and end the subagent on hearing that it broke off.
     const held: TurnStepChunk[] = []
-    for await (const chunk of reply) {
+    for await (const chunk of metered($, reply, usage => report($, id, run, e, sent, usage))) {
       if (chunk.kind !== 'engine') kinds.add(chunk.kind)
       if (chunk.kind === 'tool') run.attempt = undefined // the host carries on by itself from there
-      if (chunk.kind === 'stop' && chunk.usage) await report($, id, run, e, sent, chunk.usage)
       held.push(chunk)
       if (!(isLastChance && isUnfinished(kinds))) yield* held.splice(0)
     }
     const result = await reply.result
+    if (known.bindings.get(id)?.finish?.cuts) return result
     run.wasTorn = isUnfinished(kinds)
     if (!next.signal.aborted && (run.wasTorn ? isLastChance : !kinds.size))
       attempt.next ??= afterFailure(id, run, sent.model, run.wasTorn ? TORN : TOO_LONG)

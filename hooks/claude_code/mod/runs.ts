@@ -35,7 +35,9 @@ export type Run = {
   isTold?: boolean
   /** The host has asked in vain for its structured result. */
   owesResult?: boolean
-  /** Stops waiting for the reply in flight. */
+  servedModel?: string
+  /** The reply in flight, and what stops waiting for it. */
+  stream?: Response
   cut?: () => void
   /** Its last tool calls, and how many times running it has made them. */
   calls?: string
@@ -65,8 +67,9 @@ export function* answer(
   e: TurnStepInput,
   text: string,
   stopReason: TurnStopReason,
+  block = 0,
 ): Generator<TurnStepChunk, TurnStepResult> {
-  if (text) yield { kind: 'text', index: 0, text }
+  if (text) yield { kind: 'text', index: block, text }
   yield { kind: 'stop', stopReason, usage: null }
   return { turnId: e.turnId, index: e.index, answer: text, toolUses: [], stopReason, usage: null }
 }

@@ -1,6 +1,6 @@
 // Puts a subagent's binding on each of its requests.
 import type { EngineInterface, On, StreamNext, TurnStepInput } from 'claude-code'
-import { charge, claim, follow, followsRest, served, unfollow } from './charges'
+import { chargeMain, claim, follow, metered, unfollow } from './charges'
 import { instructions } from './compaction'
 import { countRepeats, end, farewells, rescueWords, unlessCut, withNotice } from './finishing'
 import { BROKEN, known } from './known'
@@ -59,11 +59,7 @@ async function* watched(
   let ended = () => {}
   known.mainReply = new Promise(resolve => (ended = resolve))
   try {
-    for await (const chunk of reply) {
-      if (chunk.kind === 'stop' && chunk.usage && followsRest())
-        await charge($, { served: served('', e.model, chunk.usage) })
-      yield chunk
-    }
+    yield* metered($, reply, usage => chargeMain($, e.model, usage))
     return await reply.result
   } finally {
     known.mainReply = undefined
@@ -104,7 +100,7 @@ export function governSteps(on: On) {
     const id = subagentOf(e)
     if (id) {
       if (e.reason !== 'answer' || known.bindings.get(id)?.finish?.cuts) await claim($, id)
-      await rescueWords($, id)
+      await rescueWords($, id, e.reason === 'answer')
       unfollow(id)
       keepLastWords(id)
       runs.delete(id)

@@ -46,7 +46,8 @@ def test_an_off_model_is_refused_only_where_the_user_says(values, fields):
         ({"haiku": False}, {}, None),
         ({}, {"fork": True}, None),
         ({}, {"fork": True, "parent_model": HAIKU}, HAIKU),
-        ({"overBudget": "deny"}, {"resume": "earlier"}, OPUS),
+        ({}, {"resume": "earlier"}, "haiku"),
+        ({"overBudget": "deny"}, {"resume": "earlier"}, None),
     ],
 )
 def test_past_a_budget(values, fields, model):
@@ -115,7 +116,7 @@ def test_apply_ends_an_effort_that_was_set_for_one_subagent():
     session = session_with({})
     start(session, spawn())
     assert session.set_own_effort("a", "max").effort == "max"
-    session.apply(session.seat)
+    session.apply(session.seat, m.Load())
     assert session.agents["a"].binding.effort == "medium"
 
 

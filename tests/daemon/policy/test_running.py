@@ -25,6 +25,7 @@ def test_minutes_count_from_the_start_of_a_run_and_reach_one_that_is_silent():
     binding = start(session, spawn("a"), m.Load(now=1000))
     assert not session.enforce(session.seat, m.Load(now=1119))
     assert session.enforce(session.seat, m.Load(now=1120)) and binding.finish
+    step(session, "a", 1121)
     assert not step(session, "a", 2000, first=True).binding.finish
 
 
@@ -68,3 +69,12 @@ def test_a_freed_slot_is_for_the_first_waiter_that_is_still_there():
     assert all(session.answer(spawn(each), m.Load(0, now=4)).wait for each in "cb")
     session.expire(6)
     assert [session.answer(spawn(each), m.Load(0, now=6)).wait for each in "cb"] == [True, False]
+
+
+def test_a_teammate_that_rests_for_its_child_hears_of_its_finish_when_it_wakes():
+    session = session_with({})
+    start(session, spawn("mate")), start(session, spawn("child", parent="mate"))
+    session.take(m.Done("mate"))
+    session.finish("mate", 0, cuts=False)
+    session.take(m.Done("child"))
+    assert step(session, "mate", first=True).binding.finish

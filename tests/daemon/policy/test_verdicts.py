@@ -106,7 +106,7 @@ def test_apply_leaves_nothing_on_a_turned_off_model_or_over_the_ceiling(before, 
     session = session_with(before)
     if binding := start(session, spawn):
         session.follow(session.seat, stack(MAIN, after, {}, {}))
-        session.apply(session.seat)
+        session.apply(session.seat, m.Load())
         ceiling = after.get("maxEffort", "off")
         assert allowed(after, binding.model) or family(binding.model) not in after
         assert ceiling == "off" or LEVELS.index(binding.effort) <= LEVELS.index(ceiling)
@@ -130,7 +130,7 @@ def test_limits_are_exact_however_spawns_interleave(most, racing):
     for limit in ("maxRunning", "maxSpawns"):
         session = session_with({limit: most})
         verdicts = [session.answer(spawn, m.Load(running=session.slots)) for spawn in racing]
-        assert sum(not verdict.deny for verdict in verdicts) == min(most, len(racing))
+        assert sum(not (each.deny or each.wait) for each in verdicts) == min(most, len(racing))
 
 
 @given(settings, settings)
@@ -210,11 +210,12 @@ def test_faults(error, fault):
     assert fault_in(MAIN, error) == fault
 
 
-def test_a_nested_workflow_is_refused_where_a_top_level_one_waits_and_a_wake_passes():
+def test_the_child_of_the_only_slots_holder_is_refused_where_others_wait_and_a_wake_passes():
     session, full = session_with({"maxRunning": 1}), m.Load(running=1)
+    start(session, m.Spawn("p", "t", "opus"))
     assert session.answer(m.Spawn("a", "t", "opus", workflow=True), full).wait
     assert session.answer(m.Spawn("b", "t", "opus", workflow=True, parent="p"), full).deny
-    assert session.answer(m.Spawn("c", "t", "opus", resume="r"), full).deny
+    assert session.answer(m.Spawn("c", "t", "opus", resume="r"), full).wait
     assert session.answer(m.Spawn("d", "t", "opus", resume="r", wake=True), full) == m.Verdict()
 
 

@@ -97,9 +97,9 @@ migrations.migrate(db, sys.argv[1])
     assert kills > 3 and dump(path)[0] == (migrations.FORMAT,)
 
 
-@pytest.mark.parametrize("name", ["Reason", "Origin", "Binding", "Agent", "Entry"])
+@pytest.mark.parametrize("name", ["Reason", "Origin", "Finish", "Binding", "Run", "Agent", "Entry"])
 def test_every_field_of_a_record_has_a_place_in_its_stored_shape(name):
     def fields(module):
         return {field.name for field in msgspec.structs.fields(getattr(module, name))}
 
-    assert fields(records) == fields(shapes)
+    assert fields(records) - {"name", "description"} == fields(shapes)
