@@ -1,11 +1,10 @@
-"""One session's subagents and slots, from spawn to finish. Nothing else changes them.
+"""All that can happen to one session's subagents, from spawn to end. Nothing else changes them.
 
 The daemon has one for each session, and so has a relay that is cut off.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -14,93 +13,36 @@ from ...schemas.environment import Definition
 from ...schemas.records import Agent, Binding, Entry, Finish
 from . import admission, bindings, fallback, finishing, tally
 from .admission import Denial
-from .effects import Effects, Spent
+from .effects import Spent
 from .effort import choose_effort
 from .finishing import Cause
 from .layers import InForce
 from .limits import STOP, Gauge
 from .models import AS_ASKED, HOST_FALLBACK, OWN, Choice
 from .queue import Queue
+from .roster import Roster, Slot, Ticket
 from .seat import Seat
 
-MAX_FINISHED = 1000
 STARTING_SECONDS = 15
 """A subagent that has sent no request by then has died unheard, as a teammate's pane can."""
 UNCONFIRMED_SECONDS = 600
 """A reloaded plugin hears of some subagents only at their next request."""
-_NOTHING = Effects()
 
 
-class _Ticket(NamedTuple):
-    spawn: m.Spawn
-    choice: Choice
-
-
-class _Slot(NamedTuple):
-    seat: Seat
-    expires: float = math.inf
-    ticket: _Ticket | None = None
-    """Until the subagent has an id."""
-    stepped: float = 0
-    """When a request of its was last let through."""
-
-
-class Session:
+class Session(Roster):
     def __init__(self, agents: Iterable[Agent] = (), spawned: int = 0, cost: float = 0) -> None:
-        self._agents = {agent.binding.id: agent for agent in agents}
-        self._spawned, self._cost = spawned, cost
-        self._queue = Queue()
-        self._slots: dict[str, _Slot] = {}
-        self._effects = Effects()
+        super().__init__(agents, spawned)
+        self._cost, self._queue = cost, Queue()
 
     # What others may read
-
-    @property
-    def agents(self) -> Mapping[str, Agent]:
-        return self._agents
-
-    @property
-    def spawned(self) -> int:
-        return self._spawned
 
     @property
     def cost(self) -> float:
         return self._cost
 
     @property
-    def slots(self) -> int:
-        return len(self._slots)
-
-    @property
     def waiting(self) -> int:
         return len(self._queue)
-
-    def holds_slots(self, seat: Seat) -> bool:
-        return any(slot.seat is seat for slot in self._slots.values())
-
-    def running(self, seat: Seat | None = None) -> list[Agent]:
-        held = (id for id, slot in self._slots.items() if seat in (None, slot.seat))
-        return [self._agents[id] for id in held if id in self._agents]
-
-    def under_way(self) -> list[Agent]:
-        """The running ones, and those that rest until a child of theirs reports."""
-        ids = (each for id in self._slots for each in self._line_of(id))
-        return [self._agents[id] for id in dict.fromkeys(ids)]
-
-    def _line_of(self, id: str | None) -> Iterator[str]:
-        """A subagent and its ancestors."""
-        seen: set[str] = set()
-        while id in self._agents and id not in seen:
-            yield id
-            seen.add(id)
-            id = self._agents[id].binding.parent
-
-    def _running_under(self, id: str) -> list[str]:
-        return [each for each in self._slots if each != id and id in self._line_of(each)]
-
-    def bindings(self, seat: Seat) -> list[Binding]:
-        """Of its running subagents that have taken a step; the others still get theirs."""
-        return [agent.binding for agent in self.running(seat) if agent.has_run]
 
     def gauges(self, seat: Seat, load: m.Load) -> list[Gauge]:
         if not seat.in_force.limits:
@@ -120,15 +62,6 @@ class Session:
         parent, gauges = self._binding(spawn.parent), self.gauges(seat, load)
         outcome = admission.admit(seat.models, spawn, parent, gauges, load)
         return admission.by_alias(seat.models, spawn, outcome) if seat.one_shot else outcome
-
-    def drain(self) -> Effects | None:
-        if self._effects == _NOTHING:
-            return None
-        effects, self._effects = self._effects, Effects()
-        return effects
-
-    def _binding(self, id: str | None) -> Binding | None:
-        return self._agents[id].binding if id in self._agents else None
 
     # Processes coming and going
 
@@ -151,7 +84,7 @@ class Session:
         for id in [*joined.running, *(stepped if joined.fresh else ())]:
             if id in self._agents:
                 patience = math.inf if id in certain else UNCONFIRMED_SECONDS
-                self._slots[id] = _Slot(seat, load.now + patience)
+                self._slots[id] = Slot(seat, load.now + patience)
         for id, slot in list(self._slots.items()):
             if slot.seat is seat and slot.ticket:
                 self._slots[id] = slot._replace(expires=load.now + STARTING_SECONDS)
@@ -163,33 +96,14 @@ class Session:
         if joined.teammate in self._slots:  # a pane takes over from the lead that started it
             self._slots[joined.teammate] = self._slots[joined.teammate]._replace(seat=seat)
 
-    def recall(self, binding: Binding) -> None:
-        """Keeps another's copy of a binding, unless ours is newer."""
-        ours = self._agents.get(binding.id)
-        if ours is None or binding.revision >= ours.binding.revision:
-            self._keep(binding).has_run = True
-
     def release(self, seat: Seat) -> None:
         for id in [id for id, slot in self._slots.items() if slot.seat is seat]:
             self._end(id, "lost")
-
-    def hand_over(self, seat: Seat, to: "Session") -> None:
-        """Background subagents live on when their process takes up another session."""
-        for id in [id for id, slot in self._slots.items() if slot.seat is seat]:
-            to._slots[id] = self._slots.pop(id)
-            if id in self._agents:
-                agent = self._agents[id]
-                to._agents[id] = to._effects.changed[id] = replace(
-                    agent, binding=replace(agent.binding), run=replace(agent.run)
-                )
 
     def expire(self, now: float) -> None:
         self._queue.expire(now)
         for id in [id for id, slot in self._slots.items() if slot.expires <= now]:
             self._free(id)
-
-    def _free(self, id: str) -> None:
-        self._effects.freed_slot |= self._slots.pop(id, None) is not None
 
     def _end(self, id: str, how: str) -> None:
         self._free(id)
@@ -199,23 +113,6 @@ class Session:
             if is_moot and not self._running_under(id):
                 self._revise(agent.binding).finish = None
             self._effects.entries.append(tally.end_entry(agent, how))
-
-    def _keep(self, binding: Binding) -> Agent:
-        """Counts its subagent once, however often it is told."""
-        agent = self._agents.pop(binding.id, None)
-        if agent is None:
-            agent = Agent(binding)
-            self._spawned += 1
-        agent.binding = binding
-        if len(self._agents) >= MAX_FINISHED + len(self._slots):
-            del self._agents[next(id for id in self._agents if id not in self._slots)]
-        self._agents[binding.id] = self._effects.changed[binding.id] = agent
-        return agent
-
-    def _revise(self, binding: Binding) -> Binding:
-        binding.revision += 1
-        self._effects.changed[binding.id] = self._agents[binding.id]
-        return binding
 
     # The user's changes
 
@@ -358,7 +255,7 @@ class Session:
         if advisor and not models.allows(advisor):
             text = f"subagents can consult the advisor on {advisor}, which is off"
             self._effects.entries.append(Entry("warning", "advisor", text=text))
-        plain = self._if_it_inherits(seat, _Ticket(spawn, outcome), load)
+        plain = self._if_it_inherits(seat, Ticket(spawn, outcome), load)
         return m.Verdict(
             model=admission.rewrite(models, spawn, outcome),
             unless_defined=plain and admission.rewrite(models, *plain),
@@ -375,16 +272,16 @@ class Session:
 
     def _reserve(self, seat: Seat, spawn: m.Spawn, outcome: Choice | Denial, now: float) -> None:
         choice = outcome if isinstance(outcome, Choice) else Choice(None, AS_ASKED)
-        self._slots[spawn.ticket] = _Slot(seat, now + UNCONFIRMED_SECONDS, _Ticket(spawn, choice))
+        self._slots[spawn.ticket] = Slot(seat, now + UNCONFIRMED_SECONDS, Ticket(spawn, choice))
 
-    def _if_it_inherits(self, seat: Seat, ticket: _Ticket, load: m.Load) -> _Ticket | None:
+    def _if_it_inherits(self, seat: Seat, ticket: Ticket, load: m.Load) -> Ticket | None:
         """For a spawn whose definition could not be read: what it gets if that names no model."""
         spawn, environment = ticket.spawn, seat.models.catalogue.environment
         if ticket.choice.model or spawn.resume or spawn.definition or environment.subagent_model:
             return None
         plain = replace(spawn, definition=Definition())
         choice = admission.admit(seat.models, plain, self._binding(spawn.parent), [], load)
-        return _Ticket(plain, choice) if isinstance(choice, Choice) else None
+        return Ticket(plain, choice) if isinstance(choice, Choice) else None
 
     def _step(self, seat: Seat, step: m.Step, load: m.Load) -> m.Verdict:
         if step.spawn and step.spawn.ticket != step.agent:
@@ -409,7 +306,7 @@ class Session:
             agent.tried_effort, agent.sent_effort = binding.effort, None
         parent = None if agent.has_run else self._binding(binding.parent)
         agent.has_run = True
-        self._slots[step.agent] = _Slot(seat, stepped=load.now)
+        self._slots[step.agent] = Slot(seat, stepped=load.now)
 
         # One that has done nothing in this run has nothing to report.
         if parent and parent.finish and parent.id in self._slots:
@@ -497,7 +394,7 @@ class Session:
         if not (spawn.resume and id in self._agents):
             parent = self._binding(spawn.parent)
             self._keep(bindings.bind(models, id, spawn, choice, host_model, parent)).has_run = False
-        self._slots[id] = _Slot(seat, now + STARTING_SECONDS)
+        self._slots[id] = Slot(seat, now + STARTING_SECONDS)
 
     def _spend(self, spent: Spent) -> None:
         self._cost += spent.cost

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ...schemas.settings import still_valid
 from ...schemas.values import Values
-from ..policy.session import MAX_FINISHED, Session
+from ..policy.roster import MAX_FINISHED
+from ..policy.session import Session
 from .reader import Reader
 
 

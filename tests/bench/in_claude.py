@@ -68,14 +68,15 @@ def whole_run(home):
         _run(home, "[[main]]", *flags)
         assert home.api.ran("w") == ["opus/medium"] * subagents * 3
 
-    for subagents, rounds in ((30, 21), (300, 3)):
+    for subagents, rounds, limits in ((30, 21, ""), (300, 3, ""), (30, 11, ", under limits")):
+        home.set(*["dailyCost 1000", "maxAgentCost 5", "maxRepeats 9"] * bool(limits))
         home.api.scripts |= {"main": [[agent("w", model="fable")] * 10] * (subagents // 10)}
         home.api.scripts["w"] = [READ, READ]
         times = side_by_side(
             rounds, ours=lambda: run("--plugin-dir", home.plugin), theirs=lambda: run(*rewriter)
         )
-        what = f"A run of {subagents} subagents and {subagents * 3} requests"
-        ratio(what, times["ours"], times["theirs"], "an in-process mod", 1.05)
+        what = f"A run of {subagents} subagents and {subagents * 3} requests{limits}"
+        ratio(what, times["ours"], times["theirs"], "an in-process mod", 1.1 if limits else 1.05)
 
 
 def start(home):

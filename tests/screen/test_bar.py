@@ -179,7 +179,7 @@ def test_the_finish_button_and_a_budget_in_the_pill(home, api):
     terminal.click("85% ▴")
     terminal.click("running ▴")
     terminal.click(r"dig deep .* (finish)")
-    terminal.click("end now")
+    terminal.click("end (now)")  # another place, or the host would take it for a double click
     until(lambda: [each["ending"] for each in home.log("end")] == ["completed", "cut off"])
     release.set()
 

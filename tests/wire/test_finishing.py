@@ -186,11 +186,14 @@ def test_past_a_budget_a_model_moves_those_that_run(home, api, path):
 
 
 def test_a_budget_bounds_many_at_once(home, api):
-    home.set("dailyTokens 4400")
-    flow = workflow("await Promise.all([1, 2, 3, 4].map(n => agent('[[w]] ' + n).catch(String)))")
-    home.play(main=[[flow, *[agent("w")] * 6]], w=looping())
-    later = [each.agent for each in api.of("w")[40:]]
-    assert later and max(map(later.count, later)) <= 2
+    """Eight go in step. The first to be answered in the fourth round spends the budget."""
+    together = threading.Barrier(8, timeout=30)
+    home.set(f"dailyTokens {25 * 110}")
+    flow = workflow("await Promise.all([1, 2].map(n => agent('[[w]] ' + n).catch(String)))")
+    in_step = [lambda _: (together.wait(), READ)[1]] * 4
+    home.play(main=[flow, [agent("w")] * 6], w=in_step + looping())
+    senders = [each.agent for each in api.of("w")]
+    assert set(map(senders.count, senders)) <= {5, 6}
 
 
 def test_max_depth(home, api):

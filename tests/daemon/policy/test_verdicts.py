@@ -9,7 +9,7 @@ from subagent_models.daemon.policy import names
 from subagent_models.daemon.policy.catalogue import Catalogue
 from subagent_models.daemon.policy.fallback import fault_in
 from subagent_models.daemon.policy.layers import stack
-from subagent_models.daemon.policy.session import MAX_FINISHED
+from subagent_models.daemon.policy.roster import MAX_FINISHED
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.environment import Environment
 from subagent_models.schemas.hosts import MAIN
