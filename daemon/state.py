@@ -37,7 +37,7 @@ async def keep_doing(chore: Callable[[], Awaitable[None]], pause: float) -> None
         except Exception:
             _log.exception("chore failed", chore=chore.__name__)
             await trio.sleep(POLL_SECONDS)
-        await trio.sleep(pause)
+        await trio.sleep(pause and pause - trio.current_time() % pause)  # so all wake together
 
 
 class State:

@@ -25,3 +25,7 @@ class Record(Struct, rename="camel", omit_defaults=True, gc=False):
     The wire only grows: no field is dropped or renamed, and a new one has a default. Records are
     plain trees, so the garbage collector need not track them.
     """
+
+
+class Constant(Struct, rename="camel", omit_defaults=True, gc=False, frozen=True):
+    """A record that never changes, and so can be shared."""

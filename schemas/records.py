@@ -2,13 +2,13 @@
 
 from msgspec import field
 
-from .base import Count, Moment, Name, Record
+from .base import Constant, Count, Moment, Name, Record
 
 Effort = Name | Count
 """A level, or a thinking budget that the host was given as a number."""
 
 
-class Reason(Record):
+class Reason(Constant, frozen=True):
     rule: Name
     layer: Name = "host"
 
@@ -16,7 +16,7 @@ class Reason(Record):
         return self.rule if self.layer == "host" else f"{self.rule} ({self.layer})"
 
 
-class Origin(Record):
+class Origin(Constant, frozen=True):
     """What a subagent would have run on without us."""
 
     model: Name | None = None
@@ -67,7 +67,7 @@ class Binding(Record):
     """Set by the user for this subagent alone."""
     pinned: bool = False
     moved: bool = False
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = Origin()
     effective: Name | None = None
     """What the host makes of `effort` on this model: perhaps a lower level, or none."""
     revision: Count = 0

@@ -9,6 +9,7 @@ from .asked import expected
 from .effort import choose_effort, under_ceiling
 from .fallback import away_from_failing
 from .models import AS_ASKED, HOST_FALLBACK, NOT_RAISED, Choice, Models
+from .sharing import shared
 
 
 def bind(
@@ -21,22 +22,23 @@ def bind(
     announced: bool = True,
 ) -> Binding:
     """The binding of a subagent that has just started. Its first step settles the effort."""
+    type, host_model = shared(spawn.type), shared(host_model)
     dearest = choice.model if choice.over_budget else None
     if choice.reason in (AS_ASKED, NOT_RAISED):  # the host has the last word on what was asked
         choice = Choice(None, AS_ASKED)
     is_hosts_own = not (announced and rewrite(models, spawn, choice))
     origin = origin_of(models, spawn, parent, host_model if is_hosts_own else None)
     # Where a rewrite hid it, the parent's is the best guess, and one that is served.
-    origin = Origin(origin.model or spawn.parent_model, origin.inherited, dearest)
+    origin = shared(Origin(origin.model or spawn.parent_model, origin.inherited, dearest))
     asked = (not is_hosts_own and expected(models.catalogue.host, spawn)) or host_model
     binding = Binding(
         id,
-        spawn.type,
+        type,
         models.as_sent(choice, host_model),
-        choice.reason,
+        shared(choice.reason),
         host_model,
         parent=spawn.parent,
-        asked_model=spawn.model or asked,
+        asked_model=shared(spawn.model or asked),
         asked_effort=spawn.effort,
         pinned=choice.pinned,
         origin=origin,
@@ -44,7 +46,7 @@ def bind(
         workflow=spawn.workflow_run or (parent and parent.workflow),
     )
     if not spawn.fork:
-        binding.role = spawn.type
+        binding.role = type
         binding.moved = models.as_sent(choice, asked) != asked
         # Where we set the effort of this call or the parent's, the host has lost what was asked.
         defined = spawn.definition and spawn.definition.effort
@@ -63,7 +65,7 @@ def settle(models: Models, binding: Binding, step: Step, load: Load, *, resumed:
     is_new = binding.effort_reason is None
     if step.model != binding.host_model:
         _follow_host(models, binding, step)
-    binding.host_effort = step.effort
+    binding.host_effort = shared(step.effort)
     if is_new and binding.role is not None:
         move(models, binding, _placed(models, binding, load))
     elif resumed:

@@ -13,6 +13,7 @@ from ...schemas.settings import ADD, BUILT_IN, FIRST_RELEASE, LOWER, Settings, n
 from ...schemas.values import Rule, Value, Values, amount_of, read_rule, show
 from . import limits, names
 from .catalogue import OTHER, Catalogue
+from .sharing import shared
 
 
 class InForce:
@@ -29,7 +30,7 @@ class InForce:
         self.has_budget = any(limit.is_budget for limit in self.limits)
 
     def because(self, setting: str, rule: str) -> Reason:
-        return Reason(rule, self.layers.get(setting, "built-in"))
+        return shared(Reason(rule, self.layers.get(setting, "built-in")))
 
     def reached(self, gauge: limits.Gauge) -> Reason:
         name = gauge.limit.name

@@ -3,6 +3,7 @@
 import time
 
 from ...machine import slot_counts, spool
+from ...machine.held_files import HeldFiles
 from ...machine.whereabouts import zone_of
 from ...schemas import messages as m
 from ...schemas.dates import Zone
@@ -111,17 +112,20 @@ class Traffic:
                 session.state.take(seat, spooled.report, spooled.time)
             self._carry_out(session, spooled.cwd, spooled.time, zone_of(spooled.where))
 
+    def _absent(self, files: HeldFiles) -> set[str]:
+        present = {p.joined.spool for p in self._directory.processes() if p.link}
+        return files.sizes().keys() - present
+
     def catch_up_on_all(self) -> list[str]:
         """Of the relays that are not here to report. Returns the spools of those that are gone."""
-        present = {p.joined.spool for p in self._directory.processes() if p.link}
-        absent = spool.FILES.sizes().keys() - present
+        absent = self._absent(spool.FILES)
         abandoned = list(filter(spool.FILES.is_abandoned, absent))
         for name in absent:
             self.catch_up(name)
         return abandoned
 
     async def tidy_spools(self) -> None:
-        for name in filter(slot_counts.FILES.is_abandoned, slot_counts.FILES.sizes()):
+        for name in filter(slot_counts.FILES.is_abandoned, self._absent(slot_counts.FILES)):
             slot_counts.FILES.remove(name)
         abandoned = self.catch_up_on_all()
         long = {name for name, size in spool.FILES.sizes().items() if size > LONG}

@@ -5,7 +5,8 @@ import operator
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -132,6 +133,7 @@ class Store:
         self._db = files.connect(self._path, writes=True)
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA cache_size = -256")
         migrate(self._db, self._path)
 
     def close(self) -> None:
@@ -158,7 +160,7 @@ class Store:
 
     async def write(self, batch: Batch) -> None:
         # Encoded now: by the time the thread runs, an agent may have a count that the rest lacks.
-        agents = [(*key, shapes.encode(each, shapes.Agent)) for key, each in batch.agents.items()]
+        agents = [shapes.encode(each, shapes.Agent) for each in batch.agents.values()]
         notes = [(key, _json(value)) for key, value in batch.notes.items()]
         await self._run(lambda db: _write(db, batch, agents, notes))
 
@@ -194,12 +196,12 @@ class Store:
 
 
 def _put(
-    db: sqlite3.Connection, into: str, rows: Sequence[tuple[object, ...]], then: str = ""
+    db: sqlite3.Connection, into: str, rows: Iterable[tuple[object, ...]], then: str = ""
 ) -> None:
     """Many rows a statement: each statement has to win the interpreter back from the verdicts."""
-    most = _MAX_PARAMETERS // len(rows[0]) if rows else 1
-    for at in range(0, len(rows), most):
-        chunk = rows[at : at + most]
+    rows = iter(rows)
+    for first in rows:
+        chunk = [first, *islice(rows, _MAX_PARAMETERS // len(first) - 1)]
         blanks = ", ".join([f"({', '.join('?' * len(chunk[0]))})"] * len(chunk))
         db.execute(f"{into} VALUES {blanks} {then}", [value for row in chunk for value in row])
 
@@ -227,14 +229,18 @@ def _add(
 def _write(
     db: sqlite3.Connection,
     batch: Batch,
-    agents: list[tuple[str, str, bytes]],
+    agents: list[bytes],
     notes: list[tuple[str, str]],
 ) -> None:
     now = time.time()
     # Own values are left as they are: this batch may be older than an acknowledged change.
     _put_sessions(db, list(batch.sessions.values()), ["spawned", "cost"])
-    _put(db, "REPLACE INTO agents", [(session, id, now, data) for session, id, data in agents])
-    entries = [
+    _put(
+        db,
+        "REPLACE INTO agents",
+        ((*key, now, data) for key, data in zip(batch.agents, agents, strict=True)),
+    )
+    entries = (
         (
             f"{entry.session} {entry.key}" if entry.key else None,
             entry.time,
@@ -242,7 +248,7 @@ def _write(
             shapes.encode(entry, shapes.Entry).decode(),
         )
         for entry in batch.entries
-    ]
+    )
     _put(db, "REPLACE INTO log (key, time, session, data)", entries)
     _add(db, "agent_usage", AGENT_USAGE_KEYS, USAGE_SUMS, batch.usage)
     coarse: Sums = {}
