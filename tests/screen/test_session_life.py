@@ -123,6 +123,18 @@ def test_teammates(home, api, mode):
         terminal.see("A teammate follows its lead")
 
 
+@pytest.mark.skipif(not shutil.which("tmux"), reason="a teammate's pane needs tmux")
+def test_a_pane_is_priced_and_finished(home, api):
+    home.set("maxAgentCost 0.001")
+    api.scripts |= {"main": [agent("mate", name="scout")], "mate": [["THE FINDING", READ]] * 9}
+    under = "tmux", "-S", str(home.path / "tmux"), "-u", "new"
+    Terminal(home, "--teammate-mode", "tmux", columns=200, env=TEAMS, under=under).say("[[main]]")
+    until(lambda: any("maxAgentCost" in each.text for each in api.of("main")))
+    assert len(api.of("mate")) == 4 and "THE FINDING" in api.of("main")[-1].text
+    until(lambda: home.log("end"))
+    assert home.log("end")[0]["cost"] == pytest.approx(4 * 0.0006)
+
+
 def test_a_reload_costs_a_workflow_none_of_its_waiting_agents(home, api):
     home.set("maxRunning 1")
 

@@ -50,6 +50,10 @@ def released(request, home):
         for table in ("sessions", "agents", "names", "log"):
             assert db.execute(f"UPDATE {table} SET time = ?", (time.time(),)).rowcount
         db.execute("UPDATE usage SET day = ?", (date.today().isoformat(),))
+        if request.param.name != "format-1":
+            sums = db.execute("SELECT sum(tokens), sum(cost) FROM spend").fetchone()
+            db.execute("DELETE FROM spend")
+            db.execute("INSERT INTO spend VALUES (?, ?, ?)", (time.time() // 900, *sums))
         db.execute("UPDATE sessions SET cwd = ?", (str(home.project),))
     return request.param
 
@@ -67,13 +71,15 @@ def test_it_opens_whole_and_is_backed_up_first(home, released):
     assert status["daemon"]["tokensToday"] == sum(total["tokens"] for total in usage["totals"])
     assert "never" not in next(s for s in home.cli("skills").splitlines() if "kit:tdd" in s)
     assert "Explore" in home.cli("agents")
-    (backup,) = home.state.glob("state.db.format-*")
-    assert dump(backup) == before
+    backups = list(map(dump, home.state.glob("state.db.format-*")))
+    assert backups == [before] * (before[0] < (migrations.FORMAT,))
 
 
 def test_each_stored_subagent_resumes_on_its_binding(home, released):
+    (home.project / ".claude/subagent-models.toml").unlink()  # its budget may be spent
+    sql = "SELECT data FROM agents WHERE session = ?"
     with contextlib.closing(sqlite3.connect(home.state / "state.db")) as db:
-        stored = [json.loads(data)["binding"] for (data,) in db.execute("SELECT data FROM agents")]
+        stored = [json.loads(data)["binding"] for (data,) in db.execute(sql, (SESSION,))]
     plugin = Plugin(home, SESSION)
     for old in stored:
         step = {"agent": old["id"], "model": old["hostModel"], "first": True}
@@ -81,6 +87,7 @@ def test_each_stored_subagent_resumes_on_its_binding(home, released):
         assert holds(new, {key: old[key] for key in ("type", "model", "modelReason", "askedModel")})
 
 
+@pytest.mark.parametrize("released", FIXTURES[:-1], indirect=True, ids=lambda folder: folder.name)
 def test_a_kill_at_any_statement_of_a_migration_loses_nothing(home, released):
     path, before = home.state / "state.db", dump(home.state / "state.db")
     program = """
