@@ -50,7 +50,8 @@ class Traffic:
     def take(self, process: Process, report: m.Report | m.Missed) -> None:
         session, now = process.session, time.time()
         serial = report.serial if isinstance(report, m.Counted) else 0
-        if not self._spools.is_new(process.joined.spool, serial):
+        # An end may have been read from the spool ahead of a join that still lists its subagent.
+        if not (self._spools.is_new(process.joined.spool, serial) or isinstance(report, m.Done)):
             return
         if not isinstance(report, m.Missed):
             session.state.take(process.seat, report, now)

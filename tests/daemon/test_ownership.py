@@ -189,3 +189,14 @@ async def test_a_settings_hook_is_under_no_limit_that_it_cannot_count(daemon, li
     await session.start("a")
     await session.ask(m.Served("a", "opus", "opus", input=9), m.Sync())
     assert (await (await daemon.connect("hooked", one_shot=True)).start("b")).binding
+
+
+async def test_an_end_that_was_read_from_the_spool_ahead_of_a_join_still_frees_its_slot(daemon):
+    first = await daemon.connect("s", spool="r")
+    binding = (await first.start("a")).binding
+    await first.send(m.Done("a", serial=1))
+    await first.ask(m.Sync())
+    again = await daemon.connect("s", spool="r", running=["a"], bindings=[binding])
+    await again.send(m.Done("a", serial=1))
+    await again.ask(m.Sync())
+    assert daemon.state.directory.slots == 0
