@@ -17,7 +17,7 @@ from .effects import Spent
 from .effort import choose_effort
 from .finishing import Cause
 from .layers import InForce
-from .limits import STOP, Gauge
+from .limits import RUNNING, STOP, Gauge
 from .models import AS_ASKED, HOST_FALLBACK, OWN, Choice
 from .queue import Queue
 from .roster import Roster, Slot, Ticket
@@ -244,7 +244,7 @@ class Session(Roster):
         models = seat.models
         held = self._slots.get(spawn.ticket)  # it is asked again if the answer was lost
         outcome = held.ticket.choice if held and held.ticket else self.consider(seat, spawn, load)
-        if self._waits(spawn, outcome, load.now):
+        if self._waits(seat, spawn, outcome, load):
             later = admission.admit(models, spawn, None, [], load)
             return m.Verdict(wait=True, model=admission.rewrite(models, spawn, later))
         if isinstance(outcome, Denial):
@@ -261,11 +261,12 @@ class Session(Roster):
             unless_defined=plain and admission.rewrite(models, *plain),
         )
 
-    def _waits(self, spawn: m.Spawn, outcome: Choice | Denial, now: float) -> bool:
-        """Not if every slot that we know of is held by a subagent that waits for a child."""
-        if isinstance(outcome, Denial) and outcome.can_wait and self._queue.wait(spawn, now):
+    def _waits(self, seat: Seat, spawn: m.Spawn, outcome: Choice | Denial, load: m.Load) -> bool:
+        """Not if no slot is free, and each of ours is held by one that waits for a child."""
+        if isinstance(outcome, Denial) and outcome.can_wait and self._queue.wait(spawn, load.now):
             blocked = {each for id in self._queue.parents for each in self._line_of(id)}
-            if spawn.parent not in self._slots or not blocked.issuperset(self._slots):
+            is_stuck = spawn.parent in self._slots and blocked.issuperset(self._slots)
+            if not is_stuck or load.running < seat.in_force.limits[RUNNING]:
                 return True
         self._queue.leave(spawn.ticket)
         return False
@@ -323,7 +324,7 @@ class Session(Roster):
         """A subagent with no spawn on record. Only one that did nothing yet is held or refused."""
         spawn = step.spawn or admission.as_spawn(seat.host, step)
         parent, outcome = self._binding(spawn.parent), self.consider(seat, spawn, load)
-        if step.first and not step.spawn and self._waits(spawn, outcome, load.now):
+        if step.first and not step.spawn and self._waits(seat, spawn, outcome, load):
             return m.Verdict(wait=True)
         if isinstance(outcome, Denial):
             if step.first and not step.spawn and step.type:

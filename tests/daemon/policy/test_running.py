@@ -78,3 +78,11 @@ def test_a_teammate_that_rests_for_its_child_hears_of_its_finish_when_it_wakes()
     session.finish("mate", 0, cuts=False)
     session.take(m.Done("child"))
     assert step(session, "mate", first=True).binding.finish
+
+
+def test_a_nested_call_waits_on_while_the_one_before_it_has_yet_to_take_a_free_slot():
+    session = session_with({"maxRunning": 2})
+    start(session, spawn("outer")), start(session, spawn("a", parent="outer"))
+    assert all(session.answer(spawn(each, parent="outer"), m.Load(2)).wait for each in "bc")
+    session.take(m.Done("a"))
+    assert session.answer(spawn("c", parent="outer"), m.Load(1)).wait
