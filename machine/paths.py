@@ -59,6 +59,11 @@ def socket_file() -> str:
     return f"/tmp/{NAME}-{os.geteuid()}-{crc32(os.fsencode(path)):08x}/daemon.sock"
 
 
+def as_text(name: str) -> str:
+    """The wire takes only UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def ancestors(folder: str) -> list[str]:
     """The folder and those above it, nearest first."""
     found = [folder]

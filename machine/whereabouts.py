@@ -29,12 +29,8 @@ def of_process(pid: int | None) -> Whereabouts | None:
 def _from(variables: Mapping[str, str], offset: int) -> Whereabouts:
     config, zone = paths.config_file(variables), variables.get("TZ")
     # A name that is not UTF-8 cannot travel, and the daemon's own is then the likeliest.
-    config = config if _as_text(config) == config else None
-    return Whereabouts(config, zone and _as_text(zone)[:1024], 0 if zone is None else offset)
-
-
-def _as_text(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
+    config = config if paths.as_text(config) == config else None
+    return Whereabouts(config, zone and paths.as_text(zone)[:1024], 0 if zone is None else offset)
 
 
 def config_of(where: Whereabouts | None) -> str:

@@ -10,6 +10,9 @@ from .values import Values
 from .views import View
 from .wire import Command, Goodbye, Hello, Message, Query, Reply, Seed, Stop, Welcome
 
+STARTING_SECONDS = 15
+"""A subagent that has sent no request by then has died unheard, as a teammate's pane can."""
+
 
 class Call(Query):
     """The Agent tool is being called, which is the one moment its effort can be set."""
@@ -143,8 +146,12 @@ class Served(Counted):
     """No step: a compaction, a summary, an advisor or a web tool."""
 
     @property
+    def counts(self) -> tuple[int, int, int, int]:
+        return self.input, self.output, self.cache_read, self.cache_write
+
+    @property
     def tokens(self) -> Tokens:
-        return Tokens(self.input, self.output, self.cache_read, self.cache_write)
+        return Tokens(*self.counts)
 
 
 class Done(Counted):

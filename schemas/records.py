@@ -152,3 +152,8 @@ class Tokens(Record):
     def counted(self) -> int:
         """Cache reads are left out: they repeat the whole history on every request."""
         return self.input + self.cache_write + self.output
+
+
+def known_cost(cost: float | None, unpriced: int) -> float | None:
+    """None if nothing in it had a price, which must not pass for zero."""
+    return None if unpriced and not cost else cost or 0.0

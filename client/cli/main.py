@@ -34,7 +34,7 @@ def run(words: list[str]) -> int:
         from .commands import run_locally
 
         return run_locally(invocation)
-    cwd = os.getcwdb().decode(errors="replace")
+    cwd = paths.as_text(os.getcwd())
     command = Command(words=words, color=wants_color(), cwd=cwd, where=whereabouts.ours())
     if name == "explain":  # the daemon's own variables are those of whoever started it
         from ...hooks import registry

@@ -23,8 +23,6 @@ from .queue import Queue
 from .roster import Roster, Slot, Ticket
 from .seat import Seat
 
-STARTING_SECONDS = 15
-"""A subagent that has sent no request by then has died unheard, as a teammate's pane can."""
 UNCONFIRMED_SECONDS = 600
 """A reloaded plugin hears of some subagents only at their next request."""
 
@@ -87,7 +85,7 @@ class Session(Roster):
                 self._slots[id] = Slot(seat, load.now + patience)
         for id, slot in list(self._slots.items()):
             if slot.seat is seat and slot.ticket:
-                self._slots[id] = slot._replace(expires=load.now + STARTING_SECONDS)
+                self._slots[id] = slot._replace(expires=load.now + m.STARTING_SECONDS)
             if slot.seat is seat and is_same_relay and id not in stepped and id not in certain:
                 self._free(id)
         for spawn in joined.starting:
@@ -395,7 +393,7 @@ class Session(Roster):
         if not (spawn.resume and id in self._agents):
             parent = self._binding(spawn.parent)
             self._keep(bindings.bind(models, id, spawn, choice, host_model, parent)).has_run = False
-        self._slots[id] = Slot(seat, now + STARTING_SECONDS)
+        self._slots[id] = Slot(seat, now + m.STARTING_SECONDS)
 
     def _spend(self, spent: Spent) -> None:
         self._cost += spent.cost

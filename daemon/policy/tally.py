@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...schemas.messages import Cost, Served
-from ...schemas.records import Agent, Entry, Run
+from ...schemas.records import Agent, Entry, Run, known_cost
 from ...schemas.values import read_price
 from . import bindings
 from .effects import Effects, Spent
@@ -20,8 +20,8 @@ def cost_of(served: Served, prices: Mapping[str, str]) -> float | None:
         return served.usd
     for model in (served.tried_model.lower(), served.model.lower()):
         if written := prices.get(model) or prices.get(model.partition("[")[0]):
-            counts = served.input, served.output, served.cache_read, served.cache_write
-            return sum(n * rate for n, rate in zip(counts, read_price(written), strict=True)) / 1e6
+            rated = zip(served.counts, read_price(written), strict=True)
+            return sum(count * rate for count, rate in rated) / 1e6
     return None
 
 
@@ -101,6 +101,6 @@ def end_entry(agent: Agent, how: str) -> Entry:
         ending=ending,
         requests=run.requests,
         tokens=run.tokens,
-        cost=None if run.unpriced and not run.cost else run.cost,
+        cost=known_cost(run.cost, run.unpriced),
         unpriced=run.unpriced,
     )

@@ -6,7 +6,7 @@ import msgspec
 
 from ...schemas.dates import age
 from ...schemas.messages import Load
-from ...schemas.records import Agent
+from ...schemas.records import Agent, known_cost
 from ...schemas.settings import BUILT_IN
 from ...schemas.text import Page, compact, count
 from ...schemas.values import Values, show
@@ -113,7 +113,7 @@ def _agent_json(agent: Agent) -> dict[str, object]:
         "effortReason": binding.effort_reason,
         "requests": agent.requests,
         "tokens": agent.tokens,
-        "cost": None if agent.unpriced and not agent.cost else agent.cost,
+        "cost": known_cost(agent.cost, agent.unpriced),
         "unpriced": agent.unpriced,
         "name": binding.name,
         "description": binding.description,

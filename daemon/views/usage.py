@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ...schemas.records import Tokens
+from ...schemas.records import Tokens, known_cost
 from ...schemas.text import Page, compact, count
 from .wording import describe_cost
 
@@ -29,7 +29,7 @@ class Total(msgspec.Struct, rename="camel"):
     def __post_init__(self) -> None:
         self.tokens = Tokens(self.input, self.output, self.cache_read, self.cache_write).counted
         self.unpriced = max(self.unpriced, 0)
-        self.cost = None if self.unpriced and not self.cost else self.cost or 0.0
+        self.cost = known_cost(self.cost, self.unpriced)
 
 
 def usage(page: Page, sums: list[Any], by: str, day: str | None, *, as_json: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...schemas.dates import age
-from ...schemas.records import Agent, Binding
+from ...schemas.records import Agent, Binding, known_cost
 from ...schemas.settings import BUILT_IN, TABLE
 from ...schemas.text import compact, safe, shorten
 from ...schemas.values import SWITCH, Value, Values, show
@@ -38,9 +38,9 @@ def dollars(amount: float) -> str:
 
 
 def describe_cost(cost: float | None, unpriced: int, label: str = "") -> str:
-    if unpriced and not cost:
+    if (known := known_cost(cost, unpriced)) is None:
         return "no price"
-    return f"{label}{dollars(cost or 0)}{'+?' * bool(unpriced)}"
+    return f"{label}{dollars(known)}{'+?' * bool(unpriced)}"
 
 
 def describe_gauge(gauge: Gauge) -> str:

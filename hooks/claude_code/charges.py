@@ -51,10 +51,6 @@ class Charged(Message):
     after: Meter | None = None
 
 
-def _counts(served: Served) -> tuple[int, ...]:
-    return served.input, served.output, served.cache_read, served.cache_write
-
-
 def _weight(served: Served) -> float:
     """Roughly in proportion to its cost, for any one model."""
     return served.input + 5 * served.output + served.cache_read / 10 + 1.25 * served.cache_write
@@ -73,8 +69,8 @@ class Charges:
                 before = Meter(Cost())
             requests = _with_side_requests(requests, before, after)
             shares = self._shares(max(after.cost.usd - before.cost.usd, 0), requests)
+            is_sole = len({each.tried_model for each in requests}) == 1
             for request, share in zip(requests, shares, strict=True):
-                is_sole = len({each.tried_model for each in requests}) == 1
                 if self._has_price(request.tried_model, before.cost, after.cost, is_sole):
                     request.usd = min(share, MAX_AMOUNT)
         return [
@@ -112,7 +108,7 @@ def _with_side_requests(requests: list[Served], before: Meter, after: Meter) -> 
         {u.model: u for u in before.usage},
     )
     for use in after.usage:
-        seen = [_counts(each) for each in found if each.model == use.model]
+        seen = [each.counts for each in found if each.model == use.model]
         seen += [earlier[use.model].counts] if use.model in earlier else []
         more = [max(total - sum(each[i] for each in seen), 0) for i, total in enumerate(use.counts)]
         if any(more):

@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from ...machine.paths import as_text
 from ...schemas.environment import Definition, Environment
 from ...schemas.messages import Catalog, Inline, Join, Served, Skill, Spawn, Step
 from ...schemas.values import FAMILIES
@@ -51,8 +52,8 @@ NOTES = Facts | Listed | Charged
 class HostProcess:
     def __init__(self, flags: Flags, account: str | None = None) -> None:
         self._flags = flags
-        self._variables = {name: _valid(value) for name, value in os.environ.items()}
-        self._config_dir = _valid(os.path.abspath(account or claude_dir()))
+        self._variables = {name: as_text(value) for name, value in os.environ.items()}
+        self._config_dir = as_text(os.path.abspath(account or claude_dir()))
         self._started_in: str | None = None
         self._listed: dict[str, Listed] = {}
         self._charges = Charges()
@@ -141,7 +142,7 @@ class HostProcess:
         is_elsewhere = any(self._is_on(f"CLAUDE_CODE_USE_{cloud}") for cloud in _OTHER_CLOUDS)
         return Setup(
             facts.root,
-            home=_valid(os.path.expanduser("~")),
+            home=as_text(os.path.expanduser("~")),
             config_dir=self._config_dir,
             sources=tuple(settings.sources(flags)),
             added_dirs=placed(flags.get("--add-dir", [])),
@@ -171,11 +172,6 @@ def _definitions(by_type: Json) -> dict[str, Definition]:
     return {type: definition_of(table(fields)) for type, fields in by_type.items()}
 
 
-def _valid(name: str) -> str:
-    """The wire takes only UTF-8."""
-    return os.fsencode(name).decode(errors="replace")
-
-
 def of_relay() -> HostProcess:
     """Knows no settings until it takes the mod's facts."""
     host = HostProcess(command_line.of_process(os.getppid()))
@@ -187,7 +183,7 @@ def of_relay() -> HostProcess:
 def of_hook() -> HostProcess:
     pid = os.getenv("CLAUDE_PID", "")  # a shell stands between the host and its hook
     host = HostProcess(command_line.of_process(int(pid)) if pid.isdecimal() else {})
-    host.take(Facts(_valid(os.getenv("CLAUDE_PROJECT_DIR") or os.getcwd())))
+    host.take(Facts(as_text(os.getenv("CLAUDE_PROJECT_DIR") or os.getcwd())))
     return host
 
 

@@ -7,7 +7,6 @@ from ...schemas.records import Binding
 from ...schemas.wire import Message
 
 MAX_OFFERED = 1000
-STARTING_SECONDS = 15
 
 
 class Memory:
@@ -58,7 +57,7 @@ class Memory:
 
     def saw_from_host(self, message: Message, now: float) -> None:
         if isinstance(message, m.Started) and message.agent and message.ticket in self._starting:
-            self._started[message.agent] = message, now + STARTING_SECONDS
+            self._started[message.agent] = message, now + m.STARTING_SECONDS
         elif isinstance(message, m.Started):
             self._starting.pop(message.ticket, None)
         elif isinstance(message, m.Done):

@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from subagent_models.daemon.policy.session import STARTING_SECONDS
 from subagent_models.daemon.sessions import settings_file
 from subagent_models.daemon.store.reader import Unreadable
 from subagent_models.schemas import messages as m
@@ -90,7 +89,7 @@ async def test_the_slot_of_one_that_never_sent_a_request_comes_back(
     await lead.ask(m.Spawn("t", "teammate", "opus"))
     await lead.send(m.Started("t", "mate@team", "opus"))
     assert (await lead.start("a")).wait
-    shift_clock(STARTING_SECONDS)
+    shift_clock(m.STARTING_SECONDS)
     await daemon.jump(1)
     assert (await lead.start("b")).binding
 
