@@ -20,12 +20,16 @@ def matcher(entries: tuple[str, ...]) -> Callable[[str], list[int]]:
     for place, entry in enumerate(entries):
         plain.setdefault(entry.lower(), []).append(place)
     # `translate` never backtracks past a star, so no pattern can take exponential time.
-    wild = {entry: re.compile(translate(entry)).match for entry in plain if is_pattern(entry)}
+    wild: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
+    for entry in filter(is_pattern, plain):
+        wild.setdefault(fixed_start(entry), []).append((entry, re.compile(translate(entry))))
+    lengths = set(map(len, wild))
 
     @lru_cache(maxsize=4096)
     def places(name: str) -> list[int]:
         name = name.lower()
-        found = {name, *(entry for entry, matches in wild.items() if matches(name))}
+        starts = wild.keys() & {name[:length] for length in lengths}
+        found = {name, *(entry for at in starts for entry, rx in wild[at] if rx.match(name))}
         return [place for entry in found for place in plain.get(entry, ())]
 
     return places
