@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+import re
 import sys
 
 from ..machine import files, paths
 from ..machine.trust import make_private
 
 _MAX_LOG = 1 << 19
-_KEPT_VARIABLES = ("HOME", "PATH", "LANG", "LC_", "XDG_")
+KEPT_VARIABLES = r"HOME|PATH|LANG|LANGUAGE|LC_[A-Z]+|XDG_[A-Z_]+"
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "\n": "\\n", "\r": "\\r"})
 
 
@@ -68,7 +69,7 @@ def _become_daemon(log_file: int, held: int) -> None:
     os.dup2(log_file, 1)
     os.dup2(log_file, 2)
     os.closerange(3, 4096)
-    environment = {k: v for k, v in os.environ.items() if k.startswith(_KEPT_VARIABLES)}
+    environment = {k: v for k, v in os.environ.items() if re.fullmatch(KEPT_VARIABLES, k)}
     os.execve(sys.executable, [*python_running("client.cli"), "daemon"], environment)
 
 

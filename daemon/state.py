@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 import structlog
 import trio
 
-from ..schemas.settings import BUILT_IN
 from ..schemas.values import Values
 from .history.names import Names
 from .history.recorder import Recorder
@@ -82,7 +81,7 @@ class State:
         self.recorder.announce()
         for process in self.directory.processes():
             self.pushes.warn_of_budgets(process, logs=False)
-            if process.screen.is_open or process.seat.in_force.has_budget:
+            if process.screen.is_open or process.screen.pages or process.seat.in_force.has_budget:
                 self.pushes.redraw(process)
 
     async def _prune(self) -> None:
@@ -115,7 +114,7 @@ class State:
         if not file.is_project:
             for problem in file.problems:
                 _log.error("config is broken; the last good settings stay", problem=problem)
-            if changes := describe_changes(BUILT_IN | before, BUILT_IN | file.values):
+            if changes := describe_changes(before, file.values):
                 self.recorder.log_change(changes, "config.toml", None)
             toast = next(iter(file.problems), changes and f"{changes} (from config.toml)")
         self.pushes.publish(followers, toast)

@@ -32,8 +32,8 @@ class HostProcess(Protocol):
 
 
 class Processes(Protocol):
-    NOTES: Any
-    """The union of its plugin's messages that go no further than the relay."""
+    NOTES: tuple[type, ...]
+    """Its plugin's messages that go no further than the relay."""
 
     def of_relay(self) -> HostProcess: ...
     def of_shell(self, folder: str) -> HostProcess: ...
@@ -46,6 +46,16 @@ class Plugin(Protocol):
 
 
 class Setup(Protocol):
+    def is_present(self) -> bool:
+        """Whether the host is on this machine."""
+        ...
+
+    def is_installed(self) -> bool: ...
+
+    def own_folders(self) -> list[str]:
+        """What it keeps in our data folder."""
+        ...
+
     def install_steps(self, options: Options) -> list[Step]:
         """Refuses, before anything is changed, if it cannot work."""
         ...

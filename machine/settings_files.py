@@ -89,7 +89,7 @@ def read(path: str, old: Reading | None = None, *, is_project: bool = False) -> 
     return Reading(path, values, [], data, stamp)
 
 
-def nearest(name: str, folder: str) -> str | None:
-    """The file of this name in the folder or above it."""
-    places = (f"{up.rstrip('/')}/{name}" for up in paths.ancestors(folder))
+def nearest(names: tuple[str, ...], folder: str) -> str | None:
+    """The first file of one of these names, in the folder or above it."""
+    places = (f"{up.rstrip('/')}/{name}" for up in paths.ancestors(folder) for name in names)
     return next((place for place in places if os.access(place, os.F_OK)), None)

@@ -2,10 +2,14 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
+from typing import Any, cast
 
 from . import settings
 from .errors import Refusal
-from .values import Values, fold
+from .hosts import MAIN, Host
+from .scopes import Key
+from .values import Values, fold, host_named
 
 MAX_PROBLEMS = 10
 # The parser takes time in the square of a key's depth.
@@ -35,23 +39,36 @@ def parse(data: bytes) -> tuple[Values, list[str]]:
         raise Refusal(f'line {line}: {cause}. Lines read like effort = "low".') from None
     values: Values = {}
     problems: list[str] = []
-    for key, raw in document.items():
-        if len(problems) >= MAX_PROBLEMS and not settings.find(key):
+    for host, path, raw in _entries(document):
+        if len(problems) >= MAX_PROBLEMS and not settings.find(path[-1], host or MAIN):
             continue
         try:
-            setting = settings.named(key)
-            if setting.name in values:
+            setting = settings.named(path[-1], host or MAIN)
+            if (key := str(Key(setting.name, host.word if host else ""))) in values:
                 raise Refusal(f"{setting.name} is set twice.")
-            values[setting.name] = setting.read(raw)
+            values[key] = setting.read(raw)
         except Refusal as error:
             if len(problems) < MAX_PROBLEMS:
-                problems.append(f"line {_line_of(key, text)}: {error}")
+                problems.append(f"line {_line_of(path, text)}: {error}")
     return values, problems
 
 
-def _line_of(key: str, text: str) -> int:
-    found = re.search(rf"""(?m)^[ \t\["']*+{re.escape(key[:80])}["' \t]*+[=.\]]""", text)
-    return _line_at(found.start() if found else 0, text)
+def _entries(document: dict[str, Any]) -> Iterator[tuple[Host | None, list[str], object]]:
+    for key, raw in document.items():
+        if isinstance(raw, dict) and (host := host_named(key)):
+            narrowed = cast("dict[str, object]", raw).items()
+            yield from ((host, [key, name], value) for name, value in narrowed)
+        else:
+            yield None, [key], raw
+
+
+def _line_of(path: list[str], text: str) -> int:
+    at = 0
+    for depth, key in enumerate(path):
+        start = r"""(?:^|[.{,])""" if depth else "^"
+        pattern = re.compile(rf"""(?m){start}[ \t\["']*+({re.escape(key[:80])})["' \t]*+[=.\]]""")
+        at = found.end(1) if (found := pattern.search(text, at)) else at
+    return _line_at(at, text)
 
 
 def _line_at(index: int, text: str) -> int:
@@ -59,5 +76,7 @@ def _line_at(index: int, text: str) -> int:
 
 
 def spelling_in(keys: list[str], name: str) -> str:
-    """How a file already spells a setting, or else its proper name."""
-    return next((key for key in keys if fold(key) == fold(name)), name)
+    """How a file already spells a setting or a host, or else its proper name."""
+    host = host_named(name)
+    alike = (key for key in keys if fold(key) == fold(name) or (host and host_named(key) is host))
+    return next(alike, name)

@@ -19,6 +19,19 @@ class Whereabouts(Record):
     """In seconds, for a zone that the machine's database lacks."""
 
 
+class Model(Record):
+    """One that a host lists."""
+
+    id: Name
+    """`provider/model`."""
+    name: Name = ""
+    provider_name: Name = ""
+    efforts: Annotated[list[Name], Meta(max_length=32)] = []
+    default_effort: Name | None = None
+    is_unlisted: bool = False
+    """A call has named it, and the host takes it, but does not offer it."""
+
+
 class Environment(Record):
     """Of one process of the host."""
 
@@ -37,6 +50,9 @@ class Environment(Record):
     """It sends effort with each request, whatever the model could take."""
     setup: str | None = None
     """What the host's adapter needs to find definitions for `explain`. Nothing else reads it."""
+    models: Annotated[list[Model], Meta(max_length=3000)] = []
+    types: Annotated[list[Name], Meta(max_length=1000)] = []
+    """From a host that offers no agent types one by one: what rules can name."""
 
 
 class Definition(Record):

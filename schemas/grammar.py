@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 from . import settings
 from .errors import UsageError, unknown
-from .values import fold
+from .hosts import HOSTS, MAIN, Host
+from .values import fold, read_host
 
 MAX_COMMAND = 100_000
 
 # The value that each option takes; a flag takes none.
 OPTIONS = {
     "session": "ID",
+    "host": "|".join(host.word for host in HOSTS.values()),
     "agent": "ID",
     "json": "",
     "watch": "",
@@ -34,11 +36,14 @@ OPTIONS = {
 }
 
 
+SCOPE = "session", "host"
+
+
 class Verb(NamedTuple):
     name: str
     arguments: str
     help: str
-    options: tuple[str, ...] = ("session",)
+    options: tuple[str, ...] = SCOPE
     least: int = 0
     most: int = 0
     local: bool = False
@@ -52,18 +57,21 @@ class Verb(NamedTuple):
 
 # fmt: off
 SHOW = Verb("", "", "Show the values in force")
-SET = Verb("NAME", "[VALUE]", "Show or change a setting", ("session", "agent"), 0, MAX_COMMAND)
+SET = Verb("NAME", "[VALUE]", "Show or change a setting", (*SCOPE, "agent"), 0, MAX_COMMAND)
 VERBS = (
     Verb("status", "", "Show the daemon, the defaults and every live subagent",
-         ("session", "json", "watch")),
+         (*SCOPE, "json", "watch")),
     Verb("explain", "", "Show what a spawn would get, and why",
-         ("session", "model", "type", "parent", "effort", "fork")),
+         (*SCOPE, "model", "type", "parent", "effort", "fork")),
     Verb("apply", "", "Move running subagents to the current settings, pin and rules now"),
     Verb("finish", "[ID]", "Have a running subagent, or all, report and stop",
-         ("all", "now", "session"), most=1),
-    Verb("model", "MODEL", "Move one running subagent", ("agent", "session"), 1, 1),
+         ("all", "now", *SCOPE), most=1),
+    Verb("pick", "MODEL [EFFORT]|inherit", "Set the pin and the effort together", least=1, most=2),
+    Verb("model", "MODEL [on|off]", "Switch a model, or move one running subagent to it",
+         ("agent", *SCOPE), 1, 2),
+    Verb("models", "", "List the models, each with its efforts"),
     Verb("save", "", "Make a session's values the defaults"),
-    Verb("reset", "", "Drop a session's own values"),
+    Verb("reset", "[NAME...]", "Drop these values, or all of a session's own", most=MAX_COMMAND),
     Verb("agent", "NAME on|off", "Switch an agent type", least=2, most=MAX_COMMAND),
     Verb("agents", "[on|off]", "List the agent types, or switch them all", most=1),
     Verb("skill", "NAME on|off", "Switch a skill", least=2, most=MAX_COMMAND),
@@ -73,19 +81,21 @@ VERBS = (
     Verb("pause", "", "Refuse every new spawn"),
     Verb("unpause", "", "Allow spawns again"),
     Verb("log", "", "Show decisions and changes",
-         ("session", "agent", "since", "follow", "json")),
+         (*SCOPE, "agent", "since", "follow", "json")),
     Verb("usage", "", "Total subagents, requests, tokens and cost",
-         ("by", "session", "since", "json")),
-    Verb("bar", "", "Open or close the bar in Claude Code"),
-    Verb("view", "WHAT [VALUE]", "Open, fold or sort a panel in Claude Code", least=1, most=2),
+         ("by", *SCOPE, "since", "json")),
+    Verb("bar", "", "Open or close the bar in Claude Code", ("session",)),
+    Verb("view", "WHAT [VALUE]", "Open, fold or sort a panel in Claude Code",
+         ("session",), 1, 2),
     Verb("help", "", "Show this help", ()),
     Verb("seed", "FILE", "Load last-use dates from a JSON file", (), 1, 1),
     Verb("backfill", "", "Read last-use dates from saved transcripts",
          ("root", "exclude", "out"), local=True),
     Verb("install", "", "Set up the plugin and the systemd units",
-         ("config-dir", "settings-hooks", "dry-run"), local=True),
-    Verb("uninstall", "", "Undo install", ("config-dir", "purge", "dry-run"), local=True),
-    Verb("doctor", "", "Check that subagents are governed", ("config-dir",), local=True),
+         ("host", "config-dir", "settings-hooks", "dry-run"), local=True),
+    Verb("uninstall", "", "Undo install", ("host", "config-dir", "purge", "dry-run"),
+         local=True),
+    Verb("doctor", "", "Check that subagents are governed", ("host", "config-dir"), local=True),
     Verb("daemon", "", "Run the daemon in the foreground", (), local=True),
     Verb("stop", "", "Stop the daemon", (), local=True),
     Verb("plugin-dir", "", "Print the folder for claude --plugin-dir", (), local=True),
@@ -107,8 +117,13 @@ class Invocation(NamedTuple):
         """The last value given."""
         return self.options[name][-1] if name in self.options else None
 
+    @property
+    def host(self) -> Host | None:
+        return read_host(word) if (word := self.option("host")) else None
 
-def parse(words: list[str]) -> Invocation:
+
+def parse(words: list[str], host: Host = MAIN) -> Invocation:
+    """`host` is the one that they are typed in."""
     if sum(map(len, words)) > MAX_COMMAND:
         raise UsageError(f"A command takes at most {MAX_COMMAND} characters.")
     arguments: list[str] = []
@@ -131,7 +146,9 @@ def parse(words: list[str]) -> Invocation:
             options.setdefault(name, []).append(value)
         else:
             arguments.append(word)
-    verb, arguments = _verb(arguments)
+    if len(hosts := set(map(read_host, options.get("host", [])))) > 1:
+        raise UsageError("Give one --host, or none to mean them all.")
+    verb, arguments = _verb(arguments, next(iter(hosts), host))
     for name in options:
         if name not in verb.options:
             raise UsageError(f"--{name} does not go here. Usage: subagent-models {verb.usage}")
@@ -140,14 +157,16 @@ def parse(words: list[str]) -> Invocation:
     return Invocation(verb, arguments, options)
 
 
-def _verb(arguments: list[str]) -> tuple[Verb, list[str]]:
+def _verb(arguments: list[str], host: Host) -> tuple[Verb, list[str]]:
     if not arguments:
         return SHOW, []
     first, *rest = arguments
     if verb := _BY_SPELLING.get(fold(first)):
         return verb, rest
     name, equals, value = first.partition("=")
-    if setting := settings.find(name):
+    if setting := settings.find_anywhere(name):
         return SET, [setting.name, *([value] if equals else []), *rest]
-    valid = dict.fromkeys([*settings.BUILT_IN, *(verb.name for verb in VERBS)])
+    if host.lists_models and list(map(fold, rest)) in (["on"], ["off"]):
+        return _BY_SPELLING["model"], arguments
+    valid = dict.fromkeys([*settings.built_in(host), *(verb.name for verb in VERBS)])
     raise unknown("a setting or a command", first, valid)

@@ -1,14 +1,17 @@
 """The help text, from the grammar and the settings table."""
 
-from .grammar import SET, SHOW, VERBS, Verb
-from .settings import TABLE
+from .grammar import SCOPE, SET, SHOW, VERBS, Verb
+from .settings import every
 from .values import show
 
 _INTRO = """\
-Decide which models, effort, agent types and skills Claude Code's subagents may use.
+Decide which models, effort, agent types and skills subagents may use.
 
   subagent-models WORDS     in a shell: changes the defaults, or one session with --session ID
-  /subagent-models WORDS    in Claude Code: changes that session
+  /subagent-models WORDS    in Claude Code or DeepSeek Harness: changes that session
+
+A setting holds in both hosts unless --host claude or --host dsh narrows it. One that names a
+model is Claude Code's unless you add --host dsh.
 """
 
 
@@ -17,7 +20,7 @@ def _entry(head: str, text: str) -> str:
 
 
 def _verb(verb: Verb) -> str:
-    options = tuple(name for name in verb.options if name != "session")
+    options = tuple(name for name in verb.options if verb.local or name not in SCOPE)
     return _entry(verb._replace(options=options).usage or "(no words)", verb.help)
 
 
@@ -26,7 +29,7 @@ def help_text() -> str:
     lines += (_verb(verb) for verb in (SHOW, SET, *VERBS) if not verb.local)
     lines += ("", "In a shell only:", *(_verb(verb) for verb in VERBS if verb.local))
     lines += ("", "Settings:")
-    for setting in TABLE:
+    for setting in every():
         lines.append(_entry(setting.name, setting.help))
         lines.append(_entry("", f"{setting.kind.syntax} (default {show(setting.default)})"))
     return "\n".join(lines)

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Fault = Literal["not served", "too small", "limited or down"]
-"""A failure that another model could get past."""
+Fault = Literal["not served", "too small", "limited or down", "refusing the request"]
+"""A failure that another model could get past. After the last, only a move of ours is undone."""
 
 
 class Family(NamedTuple):
@@ -29,8 +29,10 @@ class Host(NamedTuple):
     name: str
     """Also its folder."""
     title: str
+    word: str
+    """For `--host`, and its table in a settings file."""
     families: tuple[Family, ...]
-    """In the order in which they are shown."""
+    """In the order in which they are shown. Without any, each process lists its own models."""
     levels: tuple[str, ...]
     """Of effort, lowest first."""
     default_model: str
@@ -46,10 +48,26 @@ class Host(NamedTuple):
     default_type: str
     fork_type: str
     workflow_type: str
-    project_file: str
+    project_files: tuple[str, ...]
     listing_entry: str
     """How an entry of its skill listing starts, with a group for each of the skill's names."""
     listing_end: str
+    ranks: tuple[str, ...] = ()
+    """Regular expressions for the listed models whose order of price is known, cheapest first."""
+    level_spellings: tuple[tuple[str, str], ...] = ()
+    """Its own word for a level and ours, where its own would be misread."""
+    lacks: tuple[str, ...] = ()
+    """The settings that mean nothing in it."""
+    type_parts: str = ""
+    """What separates the parts of an agent type, each of which is a name of its own."""
+    binds_lines: bool = True
+    """A fork keeps its parent's model, and a pin passes from parent to child."""
+    shares_output: bool = False
+    """It sends a command's output to its provider."""
+
+    @property
+    def lists_models(self) -> bool:
+        return not self.families
 
     @property
     def aliases(self) -> tuple[str, ...]:
@@ -72,6 +90,7 @@ _LIMITED_OR_DOWN = (
 CLAUDE_CODE = Host(
     "claude_code",
     "Claude Code",
+    "claude",
     families=(
         Family("opus", 2, True, "claude"),
         Family("sonnet", 1, False, "suggestion"),
@@ -103,11 +122,47 @@ CLAUDE_CODE = Host(
     default_type="general-purpose",
     fork_type="fork",
     workflow_type="workflow-subagent",
-    project_file=".claude/subagent-models.toml",
+    project_files=(".claude/subagent-models.toml",),
     listing_entry=r"(?m)^- (\S+?)(?: \(([^\n)]{1,256})\))?(?:: |$)",
     listing_end="\n</system-reminder>",
 )
 
-HOSTS = {host.name: host for host in (CLAUDE_CODE,)}
+DEEPSEEK = Host(
+    "deepseek",
+    "DeepSeek Harness",
+    "dsh",
+    families=(),
+    levels=("no-thinking", "minimal", *_LEVELS),
+    default_model="auto",
+    default_effort="inherit",
+    generations=CLAUDE_CODE.generations,  # it can run those models too
+    id_prefix="deepseek-",
+    chooses=("inherit",),
+    faults=(
+        (r"^CONTEXT_WINDOW_EXCEEDED", "too small"),
+        # Each provider has its own address and key, so another may well answer.
+        (r"^(RATE_LIMIT|SERVER|TIMEOUT|TRANSPORT|STREAM_CLOSED|\w*QUOTA)", "limited or down"),
+        (r"^(AUTH|\w*CREDENTIAL|NO_ADAPTER|UNKNOWN_MODEL|HTTP_404)", "not served"),
+        (rf"^PI_AI_ERROR: .{{0,40}}\b404\b|{_NO_SUCH_MODEL}", "not served"),
+        (r"^(?!ABORTED)", "refusing the request"),
+    ),
+    default_type="subagent",
+    fork_type="subagent_fork",
+    workflow_type="workflow",
+    project_files=(".dsh/subagent-models.toml", *CLAUDE_CODE.project_files),
+    listing_entry=r"(?m)^- `([^`\n]+)`()",
+    listing_end="\n</available_skills>",
+    ranks=(r"deepseek[^/]*/deepseek-.*flash", r"deepseek[^/]*/deepseek-.*pro"),
+    level_spellings=(("off", "no-thinking"),),
+    lacks=("forks", "planPercent"),
+    type_parts="/",
+    binds_lines=False,
+    shares_output=True,
+)
+
+HOSTS = {host.name: host for host in (CLAUDE_CODE, DEEPSEEK)}
 MAIN = CLAUDE_CODE
 """The host that a message or a setting is for unless it names another."""
+
+SESSION_PREFIX = "session-"
+"""A host may start every session's id with it, so it is left out where ids are shown or typed."""

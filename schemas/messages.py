@@ -7,7 +7,7 @@ from .environment import Definition, Environment, Whereabouts
 from .hosts import MAIN
 from .records import Binding, Effort, Entry, Tokens
 from .values import Values
-from .views import View
+from .views import Picker, View
 from .wire import Command, Goodbye, Hello, Message, Query, Reply, Seed, Stop, Welcome
 
 STARTING_SECONDS = 15
@@ -79,6 +79,8 @@ class Failed(Query):
     error: str
     tried: list[Name] = []
     """The models on which this request has failed."""
+    compacted: bool = False
+    """The host has done what it can to make the history fit."""
 
 
 class Offer(Query):
@@ -184,6 +186,8 @@ class Catalog(Message):
 
 class Viewing(Message):
     agent: Name | None = None
+    pages: list[Name] = []
+    """The session and the subagents that a web page is open on."""
 
 
 class Missed(Counted):
@@ -206,6 +210,7 @@ class Spooled(Record):
     previous: Name | None = None
     prices: dict[str, str] = {}
     """With a request that the host did not price."""
+    host: Name = MAIN.name
 
 
 class Ack(Message):
@@ -326,6 +331,8 @@ class Update(Message):
     load: Load | None = None
     stored: int | None = None
     """The spool's reports up to this number are in the store."""
+    pickers: dict[str, Picker] | None = None
+    """Those that have changed, by the page that they are for. The running subagents are at ""."""
 
 
 Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync

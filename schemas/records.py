@@ -84,6 +84,8 @@ class Binding(Record):
     name: Name | None = None
     description: Name | None = None
     """It may quote a prompt, so neither it nor `name` is ever written to a file."""
+    is_fitted: bool = False
+    """The plugin sends `effective` itself, as its host would fail on a level that is lacking."""
 
 
 class Run(Record):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from .hosts import SESSION_PREFIX
 from .values import Values, show
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,6 +37,10 @@ def shorten(text: str, most: int) -> str:
     while width(head) + 1 + width(tail) > most:
         tail = tail[1:]
     return f"{head}…{tail}"
+
+
+def short_id(session: str) -> str:
+    return session.removeprefix(SESSION_PREFIX)[:8]
 
 
 def count(number: int, noun: str) -> str:

@@ -7,21 +7,19 @@ from typing import NamedTuple, TypeVar, cast
 
 from .base import MAX_AMOUNT, MAX_NUMBER
 from .errors import UsageError, unknown
-from .hosts import MAIN
+from .hosts import HOSTS, Host
 
 Value = bool | int | str | list[str] | dict[str, str]
 Values = dict[str, Value]
 T = TypeVar("T")
 
-FAMILIES, LEVELS = MAIN.aliases, MAIN.levels
-EFFORTS = ("inherit", *LEVELS)
 MAX_NAME = 256
 MAX_ITEMS = 2000
 MAX_PATTERNS = 200
 MAX_SETS = 50
 _PRICED = ("input", "output", "cacheRead", "cacheWrite")
 _EMPTY = ("none", "off")
-_NO_MODELS = (*_EMPTY, *EFFORTS, "on", "true", "false", "yes", "no", "deny", "default", "parent")
+_NO_MODELS = (*_EMPTY, "inherit", "on", "true", "false", "yes", "no", "deny", "default", "parent")
 
 
 class Kind(NamedTuple):
@@ -31,6 +29,8 @@ class Kind(NamedTuple):
     """What completion and menus offer."""
     closed: bool = False
     """Whether `words` is all that it takes."""
+    is_model: bool = False
+    """It names a model, or can."""
 
 
 def fold(word: str) -> str:
@@ -84,6 +84,32 @@ def pick(raw: object, options: Iterable[str], what: str = "an option") -> str:
     raise unknown(what, word, options)
 
 
+def host_named(word: str) -> Host | None:
+    spelled = fold(word).replace(" ", "")
+    names = ((host, (host.word, host.name, host.title.replace(" ", ""))) for host in HOSTS.values())
+    return next((host for host, each in names if spelled in map(fold, each)), None)
+
+
+def read_host(word: str) -> Host:
+    if host := host_named(word):
+        return host
+    raise unknown("a host", word, (host.word for host in HOSTS.values()))
+
+
+def efforts_of(host: Host) -> tuple[str, ...]:
+    return "inherit", *host.levels
+
+
+def read_level(raw: object, host: Host, other: str = "") -> str:
+    word, valid = fold(_text(raw)), (*filter(None, [other]), *host.levels)
+    if word not in map(fold, valid):
+        if ours := dict(host.level_spellings).get(word):
+            raise UsageError(f"{word} could mean two things. Say {ours}, or inherit.")
+        for its in (each for each in HOSTS.values() if word in map(fold, each.levels)):
+            raise UsageError(f"Only {its.title} has that effort: add --host {its.word}.")
+    return pick(raw, valid, "an effort")
+
+
 def read_switch(raw: object) -> bool:
     word = _text(raw)
     return pick({"true": "on", "false": "off"}.get(word.lower(), word), ("on", "off")) == "on"
@@ -103,18 +129,19 @@ def _is_typo(word: str, meant: Iterable[str]) -> bool:
     return is_shuffled or bool(get_close_matches(word, list(meant), cutoff=0.75))
 
 
-def read_model(raw: object, others: Iterable[str] = ()) -> str:
+def read_model(raw: object, host: Host, others: Iterable[str] = ()) -> str:
     """An alias, one of `others`, or any id but a word of ours or a near miss of one."""
-    word, known = read_name(raw), (*FAMILIES, *others)
+    word, known = read_name(raw), (*host.aliases, *others)
     if word in known:
         return word
     plain = fold(word)
     if any(letter.isspace() or not letter.isprintable() for letter in word):
         raise UsageError(f"{word[:80]!r} is not one model: an id holds no spaces.")
     is_list = all(part in known for part in plain.split(",") if part)
-    if is_list or plain in _NO_MODELS or (plain.isalpha() and _is_typo(plain, known)):
+    is_ours = plain in _NO_MODELS or plain in map(fold, host.levels)
+    if is_list or is_ours or (plain.isalpha() and _is_typo(plain, known)):
         return pick(word, known, "a model alias or a full model id")
-    is_makers = word.lower().startswith((MAIN.id_prefix, *(f"{name}[" for name in FAMILIES)))
+    is_makers = word.lower().startswith((host.id_prefix, *(f"{name}[" for name in host.aliases)))
     return word.lower() if is_makers else word
 
 
@@ -222,9 +249,9 @@ def _read_names(raw: object) -> list[str]:
     return names
 
 
-def _read_models(raw: object) -> list[str]:
+def _read_models(raw: object, host: Host) -> list[str]:
     words = (word for item in _items(raw) for word in item.split())
-    return list(dict.fromkeys(map(read_model, _bounded(list(words)))))
+    return list(dict.fromkeys(read_model(word, host) for word in _bounded(list(words))))
 
 
 class Rule(NamedTuple):
@@ -237,11 +264,17 @@ class Rule(NamedTuple):
         return " ".join(filter(None, self))
 
 
-def read_rule(raw: object) -> Rule:
+def read_rule(raw: object, host: Host) -> Rule:
     """`MODEL`, `EFFORT` or `MODEL EFFORT`, given in either order."""
-    words = [read_model(word, EFFORTS) for word in _text(raw).split(maxsplit=2)]
-    efforts = [word for word in words if word in EFFORTS]
-    models = [word for word in words if word not in EFFORTS]
+
+    def read(word: str) -> str:
+        if fold(word) in dict(host.level_spellings):
+            return read_level(word, host)
+        return read_model(word, host, efforts_of(host))
+
+    words = list(map(read, _text(raw).split(maxsplit=2)))
+    efforts = [word for word in words if word in efforts_of(host)]
+    models = [word for word in words if word not in efforts]
     if not words or len(efforts) > 1 or len(models) > 1:
         raise UsageError("A rule takes a model, an effort, or one of each.")
     return Rule(next(iter(models), None), next(iter(efforts), None))
@@ -254,8 +287,8 @@ def _pairs(raw: object) -> list[tuple[str, object]]:
     return [(_unescape(key), _unescape(item[len(key) + 1 :])) for item, key in keyed]
 
 
-def _read_rules(raw: object) -> dict[str, str]:
-    return {read_name(pattern): str(read_rule(rule)) for pattern, rule in _pairs(raw)}
+def _read_rules(raw: object, host: Host) -> dict[str, str]:
+    return {read_name(pattern): str(read_rule(rule, host)) for pattern, rule in _pairs(raw)}
 
 
 def _read_prices(raw: object) -> dict[str, str]:
@@ -267,18 +300,31 @@ def choice(*options: str) -> Kind:
     return Kind(", ".join(options), partial(pick, options=options), options, closed=True)
 
 
-def model_or(word: str) -> Kind:
-    return Kind(f"{word}, MODEL", partial(read_model, others=(word,)), (word, *FAMILIES))
+def level_or(word: str, host: Host) -> Kind:
+    words = word, *host.levels
+    return Kind(", ".join(words), partial(read_level, host=host, other=word), words, closed=True)
+
+
+def model(host: Host, *words: str) -> Kind:
+    read = partial(read_model, host=host, others=words)
+    return Kind(", ".join((*words, "MODEL")), read, (*words, *host.aliases), is_model=True)
+
+
+def models(host: Host) -> Kind:
+    read = partial(_read_models, host=host)
+    return Kind("none, MODEL[,MODEL]", read, ("none", *host.aliases), is_model=True)
+
+
+def rules(host: Host) -> Kind:
+    return Kind("none, TYPE=RULE[,TYPE=RULE]", partial(_read_rules, host=host), ("none",))
 
 
 SWITCH = Kind("on, off", read_switch, ("on", "off"), closed=True)
-MODEL = Kind("MODEL", read_model, FAMILIES)
 DAYS = Kind("N", read_days)
 LIMIT = Kind("off, N", _read_limit, ("off",))
 MINUTES = Kind("off, N", _read_minutes, ("off",))
 PERCENT = Kind("off, 1-100", _read_percent, ("off",))
 NAMES = Kind("none, NAME[,NAME]", _read_names, ("none",))
-MODELS = Kind("none, MODEL[,MODEL]", _read_models, ("none", *FAMILIES))
-RULES = Kind("none, TYPE=RULE[,TYPE=RULE]", _read_rules, ("none",))
+MODEL_NAMES = Kind("none, MODEL[,MODEL]", _read_names, ("none",), is_model=True)
 COST = Kind("off, DOLLARS", _read_cost, ("off",))
-PRICES = Kind("none, MODEL=IN/OUT[,MODEL=IN/OUT]", _read_prices, ("none",))
+PRICES = Kind("none, MODEL=IN/OUT[,MODEL=IN/OUT]", _read_prices, ("none",), is_model=True)

@@ -62,3 +62,28 @@ class View(Record):
     pill: Button
     bar: list[Row] = []
     panel: Panel | None = None
+
+
+class Line(Record):
+    """Of a picker's menu. With neither `words` nor `lines`, it cannot be chosen."""
+
+    text: str
+    detail: str = ""
+    words: list[str] = []
+    lines: "list[Line]" = []
+    """The page that it opens."""
+    is_chosen: bool = False
+    is_heading: bool = False
+    is_warning: bool = False
+    button: str = ""
+    """If given, only a button with this text sends the `words`."""
+
+
+class Picker(Record):
+    """A control in a host's web page."""
+
+    lines: list[Line]
+    label: str = ""
+    effort: str = ""
+    title: str = ""
+    warns: bool = False

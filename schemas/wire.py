@@ -44,6 +44,8 @@ class Command(Query):
     where: Whereabouts | None = None
     environment: Environment | None = None
     """For `explain` in a shell: that of a host started there."""
+    subagent: Name | None = None
+    """From a session: it was given in this subagent's conversation, so it may change nothing."""
 
 
 class Seed(Query):

@@ -16,7 +16,7 @@ import pytest
 from rig.plugin import Plugin
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.grammar import OPTIONS, VERBS
-from subagent_models.schemas.settings import BUILT_IN
+from subagent_models.schemas.settings import every
 
 NUMBERS = [0, -1, 2**31, 2**63, 2**64 - 1, 10**12, 1.8e12, 1e308, float("nan"), float("inf")]
 WORDS = ["", "a", "s", "*", "[", "!", "\0", "\x1b[2J", "日本", "/", "../..", "opus", "low", "off"]
@@ -70,7 +70,11 @@ def any_value(rng, kind):
         case msgspec.inspect.ListType():
             return [any_value(rng, kind.item_type) for _ in range(rng.randrange(3))]
         case msgspec.inspect.DictType():
-            return {rng.choice([*WORDS, *BUILT_IN]): any_value(rng, kind.value_type)}
+            return {
+                rng.choice([*WORDS, *(row.name for row in every())]): any_value(
+                    rng, kind.value_type
+                )
+            }
         case msgspec.inspect.BoolType():
             return rng.random() < 0.5
         case msgspec.inspect.IntType() | msgspec.inspect.FloatType():
@@ -118,7 +122,7 @@ def test_definitions(home, capped):
 
 
 def test_commands(home, capped):
-    rng, firsts = random.Random(3), [*BUILT_IN, *(verb.name for verb in VERBS)]
+    rng, firsts = random.Random(3), [*(row.name for row in every()), *(verb.name for verb in VERBS)]
     words = [*WORDS, "on", "3", "haiku", "a=low", *(f"--{name}" for name in OPTIONS)]
     capped.spawn("victim", "a")
     for _ in range(1000):

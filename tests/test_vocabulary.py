@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 HOSTS_WORDS = re.compile(
-    r"(?i:claude|anthropic|opus|sonnet|haiku|fable)|general-purpose|Explore\b"
+    r"(?i:claude|anthropic|deepseek|\bdsh\b|opus|sonnet|haiku|fable)|general-purpose|Explore\b"
     r"""|["'](low|medium|high|xhigh|max)["']"""
 )
 

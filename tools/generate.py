@@ -7,7 +7,7 @@ from msgspec import inspect
 
 from subagent_models.schemas import messages
 from subagent_models.schemas.grammar import SET, SHOW, VERBS
-from subagent_models.schemas.settings import TABLE
+from subagent_models.schemas.settings import every
 from subagent_models.schemas.values import show
 from subagent_models.schemas.views import Item
 
@@ -23,6 +23,7 @@ SCALARS = {
 
 def typescript() -> str:
     declared: dict[str, str] = {}
+    started: set[str] = set()
 
     def spell(kind: inspect.Type) -> str:
         match kind:
@@ -35,7 +36,10 @@ def typescript() -> str:
                 return f"Record<string, {spell(kind.value_type)}>"
             case inspect.LiteralType():
                 return " | ".join(map(repr, kind.values))
+            case inspect.StructType() if kind.cls.__name__ in started:
+                return kind.cls.__name__
             case inspect.StructType():
+                started.add(kind.cls.__name__)
                 lines = [f"  {kind.tag_field}: {kind.tag!r}\n"] if kind.tag else []
                 for field in kind.fields:
                     optional = "" if field.required else "?"
@@ -48,6 +52,7 @@ def typescript() -> str:
     unions = {"Up": messages.Up, "Down": messages.Down, "Question": messages.Question, "Item": Item}
     for name, union in unions.items():
         declared[name] = spell(inspect.type_info(union))
+    spell(inspect.type_info(messages.Leave))
     types = (f"export type {name} = {body}\n" for name, body in declared.items())
     return "\n".join(["// Generated from schemas/ by tools/generate.py. Do not edit.\n", *types])
 
@@ -58,7 +63,7 @@ def reference(page: str) -> str:
         escaped = ([cell.replace("|", "\\|") for cell in line] for line in lines)
         return "".join(f"| {' | '.join(line)} |\n" for line in escaped)
 
-    settings = [(f"`{s.name}`", s.kind.syntax, show(s.default), s.help) for s in TABLE]
+    settings = [(f"`{s.name}`", s.kind.syntax, show(s.default), s.help) for s in every()]
     verbs = [
         (f"`{verb.usage}`", verb.help + " (shell only)" * verb.local)
         for verb in (SHOW, SET, *VERBS)

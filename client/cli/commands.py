@@ -8,7 +8,7 @@ from ...hooks import registry
 from ...machine import paths
 from ...schemas.errors import NO_DAEMON
 from ...schemas.grammar import Invocation
-from ...schemas.hosts import HOSTS, MAIN
+from ...schemas.hosts import MAIN
 from ...schemas.text import Page, count, safe
 from ...schemas.wire import Seed
 from ..connection import stop_daemon
@@ -22,7 +22,7 @@ def run_locally(invocation: Invocation) -> int:
 
             return run_daemon()
         case "status":
-            return _status_without_daemon("json" in invocation.options)
+            return _status_without_daemon(invocation)
         case "stop":
             print("Stopped." if stop_daemon() else "No daemon is running.")
         case "plugin-dir":
@@ -54,10 +54,7 @@ def run_locally(invocation: Invocation) -> int:
 def _backfill(invocation: Invocation) -> int:
     from ...schemas.dates import iso
 
-    dates: dict[str, float] = {}
-    for host in HOSTS.values():
-        for name, used in registry.backfill(host).skill_dates(invocation.options).items():
-            dates[name] = max(used, dates.get(name, 0))
+    dates = registry.backfill(MAIN).skill_dates(invocation.options)
     if (out := invocation.option("out")) is None:
         return show(Seed(dates), invocation)
     data = msgspec.json.format(msgspec.json.encode({k: iso(v) for k, v in dates.items()})) + b"\n"
@@ -67,17 +64,21 @@ def _backfill(invocation: Invocation) -> int:
     return 0
 
 
-def _status_without_daemon(as_json: bool) -> int:
+def _status_without_daemon(invocation: Invocation) -> int:
     from ...machine import settings_files
-    from ...schemas.settings import BUILT_IN
+    from ...schemas.scopes import defaults_of
 
     _, values, problems, *_ = settings_files.read(paths.config_file())
-    values, budgets, budget_lines = BUILT_IN | values, [], Page(wants_color())
+    values, budgets, budget_lines = (
+        defaults_of(invocation.host or MAIN, values),
+        [],
+        Page(wants_color()),
+    )
     if values["dailyTokens"] != "off" or values["dailyCost"] != "off":
         from ...daemon.standing import show_budgets
 
         budgets = show_budgets(values, budget_lines, problems)
-    if as_json:
+    if "json" in invocation.options:
         status = {"daemon": None, "defaults": values, "problems": problems, "budgets": budgets}
         print(msgspec.json.encode({**status, "sessions": []}).decode())
         return NO_DAEMON

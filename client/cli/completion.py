@@ -3,11 +3,12 @@
 import re
 
 from ...machine.paths import NAME
-from ...schemas.grammar import OPTIONS, SET, VERBS
-from ...schemas.settings import TABLE
-from ...schemas.values import FAMILIES, LEVELS, pick
+from ...schemas.grammar import OPTIONS, SCOPE, VERBS
+from ...schemas.hosts import MAIN
+from ...schemas.settings import every
+from ...schemas.values import pick
 
-_VALUES = {"M": FAMILIES, "LEVEL": LEVELS}
+_VALUES = {"M": MAIN.aliases, "LEVEL": MAIN.levels}
 
 
 def _literals(usage: str) -> list[str]:
@@ -15,7 +16,9 @@ def _literals(usage: str) -> list[str]:
 
 
 def _after_first() -> dict[str, list[str]]:
-    words = {setting.name: [*setting.kind.words, f"--{SET.options[0]}"] for setting in TABLE}
+    words = {
+        setting.name: [*setting.kind.words, *(f"--{name}" for name in SCOPE)] for setting in every()
+    }
     words["effort"].append("--agent")
     for verb in VERBS:
         words[verb.name] = [*_literals(verb.arguments), *(f"--{name}" for name in verb.options)]

@@ -7,6 +7,7 @@ from ...machine import lock, paths, whereabouts
 from ...schemas import VERSION
 from ...schemas.errors import Refusal
 from ...schemas.grammar import parse
+from ...schemas.hosts import MAIN
 from ...schemas.wire import Command
 from .output import complain, show, wants_color
 
@@ -38,7 +39,6 @@ def run(words: list[str]) -> int:
     command = Command(words=words, color=wants_color(), cwd=cwd, where=whereabouts.ours())
     if name == "explain":  # the daemon's own variables are those of whoever started it
         from ...hooks import registry
-        from ...schemas.hosts import MAIN
 
-        command.environment = registry.processes(MAIN).of_shell(cwd).environment
+        command.environment = registry.processes(invocation.host or MAIN).of_shell(cwd).environment
     return show(command, invocation)

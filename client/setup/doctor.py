@@ -10,25 +10,35 @@ from ...hooks import registry
 from ...machine import lock, paths, settings_files, whereabouts
 from ...schemas.errors import Refusal
 from ...schemas.grammar import Invocation
-from ...schemas.hosts import HOSTS, MAIN
+from ...schemas.hosts import HOSTS, MAIN, Host
 from ...schemas.text import Page
 from ...schemas.wire import Command
 from ..connection import replies
 from ..launch import systemctl
-from . import units
+from . import hosts, units
 from .findings import Finding, gather, our_command, report
 
 
 def doctor(invocation: Invocation, page: Page) -> int:
-    governed = report(page, examine(invocation))
+    findings: list[Finding] = []
+    chosen = [host] if (host := hosts.named(invocation)) else hosts.installed()
+    try:
+        others = [] if host else [each for each in hosts.present() if each not in chosen]
+    except Refusal as error:
+        others, findings = [], [Finding("FAIL", str(error))] * (not chosen)
+    findings = [*examine(invocation, chosen or others), *findings]
+    for each in others if chosen else ():  # the user may have left it out on purpose
+        fix = f"Run {our_command('install', '--host', each.word)}."
+        findings.append(Finding("note", f"subagents in {each.title} are not governed", fix))
+    governed = report(page, findings)
     print(page)
     return int(not governed)
 
 
-def examine(invocation: Invocation) -> list[Finding]:
+def examine(invocation: Invocation, chosen: list[Host]) -> list[Finding]:
     options, verb = invocation.options, invocation.verb.name
-    checks = [_config(), _daemon(), _units(options)]
-    for host in HOSTS.values():
+    checks = [_config(), _daemon(), _units(options, next(iter(chosen), MAIN))]
+    for host in chosen:
         checks += registry.setup(host).checks(options, verb)
     return gather(checks)
 
@@ -40,7 +50,7 @@ def _config() -> Iterator[Finding]:
     if not problems:
         yield Finding("ok", f"config {paths.config_file()}")
     for host in HOSTS.values():
-        path = settings_files.nearest(host.project_file, os.getcwd())
+        path = settings_files.nearest(host.project_files, os.getcwd())
         for problem in settings_files.read(path, is_project=True).problems if path else ():
             yield Finding("note", problem, "Correct that line.")
 
@@ -60,11 +70,11 @@ def _daemon() -> Iterator[Finding]:
             yield Finding("note", problem)
 
 
-def _units(options: registry.Options) -> Iterator[Finding]:
+def _units(options: registry.Options, host: Host) -> Iterator[Finding]:
     if not units.has_manager():
         yield Finding("ok", "no systemd user manager; clients start the daemon")
         return
-    fix = registry.setup(MAIN).reinstall_fix(options)
+    fix = registry.setup(host).reinstall_fix(options)
     if units.outdated_files():
         yield Finding("note", "the systemd units are missing or out of date", fix)
     elif not systemctl("is-active", units.SOCKET):

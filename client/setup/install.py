@@ -12,25 +12,22 @@ from ...hooks import registry
 from ...machine import files, lock, paths, settings_files
 from ...schemas.errors import Refusal
 from ...schemas.grammar import Invocation
-from ...schemas.hosts import HOSTS
-from ...schemas.settings import BUILT_IN
+from ...schemas.hosts import HOSTS, Host
 from ...schemas.text import Page, count, safe
 from ...schemas.values import show
 from ...schemas.wire import Command
 from ..connection import replies, stop_daemon
 from ..launch import systemctl
-from . import units
+from . import hosts, units
 from .doctor import examine
 from .findings import our_command, report
 
-_SETUPS = [registry.setup(host) for host in HOSTS.values()]
 
-
-def _what_the_settings_do() -> list[str]:
+def _what_the_settings_do(chosen: list[Host]) -> list[str]:
     # Even a repeated "off" differs from the built-in one: the user's own is a rule.
     if not (own := settings_files.read(paths.config_file()).values):
-        return [line for setup in _SETUPS for line in setup.what_the_defaults_do()]
-    listed = ", ".join(f"{name} {show(own[name])}" for name in BUILT_IN if name in own)
+        return [line for host in chosen for line in registry.setup(host).what_the_defaults_do()]
+    listed = ", ".join(f"{key} {show(value)}" for key, value in own.items())
     explain = our_command("explain")
     return [
         f"Your own settings are in force: {listed}.",
@@ -65,20 +62,37 @@ class Installer:
         action()
         print(safe(f"done: {what}"), flush=True)
 
+    def _plans(self) -> dict[Host, list[registry.Step]]:
+        """One host that is unfit does not keep the user from the others."""
+        plans: dict[Host, list[registry.Step]] = {}
+        refusals: dict[Host, Refusal] = {}
+        for host in [named] if (named := hosts.named(self._invocation)) else hosts.present():
+            try:
+                plans[host] = registry.setup(host).install_steps(self._options)
+            except Refusal as error:
+                refusals[host] = error
+        if not plans:
+            raise Refusal(" ".join(map(str, refusals.values())))
+        for host, error in refusals.items():
+            print(safe(f"{host.title} is left out. {error}"))
+        return plans
+
     def install(self) -> int:
-        for step in [step for setup in _SETUPS for step in setup.install_steps(self._options)]:
+        plans = self._plans()
+        for step in (step for steps in plans.values() for step in steps):
             self._do(*step)
         if units.has_manager():
             self._install_units()
         else:
             print("No systemd user manager here, so clients start the daemon when they need it.")
-        return 0 if "dry-run" in self._options else self._prove()
+        return 0 if "dry-run" in self._options else self._prove(list(plans))
 
-    def _prove(self) -> int:
+    def _prove(self, chosen: list[Host]) -> int:
         page = self._page
-        governed = report(page, [each for each in examine(self._invocation) if each.level != "ok"])
+        findings = examine(self._invocation, chosen)
+        governed = report(page, [each for each in findings if each.level != "ok"])
         if governed:
-            for line in _what_the_settings_do():
+            for line in _what_the_settings_do(chosen):
                 page.line(line)
             page.line("Sessions that are already open need a restart.", "dim")
         print(page)
@@ -97,14 +111,19 @@ class Installer:
         self._do(f"enable {units.SOCKET} and start {units.SERVICE}", start)
 
     def uninstall(self) -> int:
-        plans = [setup.uninstall_steps(self._options) for setup in _SETUPS]
-        left, purges = ", ".join(p for _, places in plans for p in places), "purge" in self._options
+        chosen = [named] if (named := hosts.named(self._invocation)) else HOSTS.values()
+        plans = {host: registry.setup(host).uninstall_steps(self._options) for host in chosen}
+        others = (host.title for host in hosts.installed() if host not in plans)
+        left = ", ".join([*(place for _, places in plans.values() for place in places), *others])
+        purges = "purge" in self._options
         if left and purges:
             raise Refusal(f"--purge would take the data of {left} too.")
         still_open = 0 if left or "dry-run" in self._options else _open_sessions()
-        for step in (step for steps, _ in plans for step in steps):
+        for step in (step for steps, _ in plans.values() for step in steps):
             self._do(*step)
         if left:
+            for host in (host for host, (_, places) in plans.items() if not places):
+                self._remove_folders(*registry.setup(host).own_folders())
             print(safe(f"The daemon stays, for {left}."))
             return 0
         # First, since a relay starts no daemon once its plugin is gone.

@@ -8,6 +8,7 @@ from ...schemas import VERSION
 from ...schemas.errors import Refusal, UsageError
 from ...schemas.grammar import MAX_COMMAND, SET, SHOW, Invocation, parse
 from ...schemas.help import help_text
+from ...schemas.hosts import MAIN, SESSION_PREFIX
 from ...schemas.messages import Join
 from ...schemas.text import Page
 from ...schemas.wire import Command, Seed
@@ -15,7 +16,7 @@ from ..policy.session import Session
 from ..server.link import Link
 from ..sessions.process import OpenSession, Process
 from ..state import State
-from . import change, explain, history, inspect, lists, running, screen, seed
+from . import change, explain, history, inspect, lists, models, running, screen, seed
 from .context import Context
 
 
@@ -31,7 +32,9 @@ HANDLERS: dict[str, Callable[[Context], Awaitable[None]]] = {
     "explain": explain.explain,
     "apply": running.apply,
     "finish": running.finish,
-    "model": running.set_model,
+    "pick": models.pick,
+    "model": models.model,
+    "models": models.models,
     "save": change.save,
     "reset": change.reset,
     "pause": change.pause,
@@ -56,7 +59,7 @@ async def run(state: State, link: Link, caller: Process | None, message: Command
     try:
         if isinstance(message, Seed):
             return await seed.load_dates(state.names, message.dates)
-        invocation = parse(_words(message))
+        invocation = parse(_words(message), caller.seat.host if caller else MAIN)
         if (name := invocation.verb.name) not in HANDLERS:
             raise UsageError(f"{name} works in a shell only: subagent-models {name}")
         context = await _context(state, link, caller, message, invocation)
@@ -80,6 +83,16 @@ def _words(command: Command) -> list[str]:
         raise UsageError(f"{error}.") from None
 
 
+def _refuse_others(caller: Process, invocation: Invocation) -> None:
+    host, prefix = caller.seat.host, (invocation.option("session") or "").strip().lower()
+    is_own = caller.session.id.lower().startswith((prefix, SESSION_PREFIX + prefix))
+    if not is_own or invocation.host not in (None, host):
+        raise Refusal(
+            f"{host.title} sends this output to its provider, so here a command is about "
+            "this conversation alone. Use a shell for others."
+        )
+
+
 async def _context(
     state: State, link: Link, caller: Process | None, command: Command, invocation: Invocation
 ) -> Context:
@@ -87,10 +100,19 @@ async def _context(
     config = state.files.at(config_of(origin.where))
     await config.settle()
     session = caller.session if caller and not command.defaults else None
-    # The record outlives its sessions.
-    if (prefix := invocation.option("session")) and invocation.verb.name not in ("log", "usage"):
+    prefix, is_history = invocation.option("session"), invocation.verb.name in ("log", "usage")
+    if caller and caller.seat.host.shares_output:
+        _refuse_others(caller, invocation)
+    elif prefix and not is_history:  # the record outlives its sessions
         await state.roll_call.wait()
         session = state.directory.find(prefix)
+    host = invocation.host or (session.host if session else MAIN)
+    if session and host is not session.host:
+        if prefix and not is_history:
+            raise Refusal(f"That session is one of {session.host.title}.")
+        if invocation.verb.name not in ("log", "usage", "status", "explain", "models"):
+            raise Refusal(f"This would change the session. For {host.title}, use a shell.")
+        session = None
     here = session and (caller if caller and caller.session is session else session.lead)
     if here:
         if here.project:
@@ -98,7 +120,9 @@ async def _context(
         await state.attendance.look_at_files(here)
     else:
         cwd = session.cwd if session else origin.cwd or "/"
-        joined = Join("", cwd, environment=origin.environment, where=origin.where)
-        here = await state.attendance.visit(joined, session or OpenSession("", cwd, {}, Session()))
+        environment = state.names.last_of(host) if host.lists_models else origin.environment
+        joined = Join("", cwd, environment=environment, where=origin.where, host=host.name)
+        visited = session or OpenSession("", cwd, {}, Session(), host)
+        here = await state.attendance.visit(joined, visited)
     page, zone = Page(command.color), zone_of(origin.where)
     return Context(state, link, caller, command, invocation, page, config, zone, session, here)

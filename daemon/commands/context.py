@@ -9,14 +9,20 @@ import trio
 from ...schemas.dates import Zone
 from ...schemas.errors import Refusal
 from ...schemas.grammar import Invocation
-from ...schemas.settings import BUILT_IN
-from ...schemas.text import Page
+from ...schemas.hosts import Host
+from ...schemas.messages import Load
+from ...schemas.scopes import defaults_of, unnarrowed
+from ...schemas.settings import named
+from ...schemas.text import Page, short_id
 from ...schemas.values import Values
 from ...schemas.wire import Command, Reply
+from ..policy.limits import Gauge
 from ..server.link import Link
 from ..sessions.process import OpenSession, Process
 from ..sessions.settings_file import SettingsFile
 from ..state import State
+
+A_SHELL = "a shell"
 
 
 @dataclass
@@ -41,16 +47,33 @@ class Context:
         return self.invocation.arguments
 
     @property
+    def host(self) -> Host:
+        return self.here.seat.host
+
+    @property
+    def is_confined(self) -> bool:
+        """The reply goes to a model's provider, so it may tell only of the caller's session."""
+        return bool(self.caller and self.caller.seat.host.shares_output)
+
+    @property
     def by(self) -> str:
         if self.caller is None:
-            return "a shell"
-        place = f"session {self.caller.session.id[:8]}"
+            return A_SHELL
+        place = f"session {short_id(self.caller.session.id)}"
         return f"/config in {place}" if self.command.defaults else place
 
     @property
     def values(self) -> Values:
         """What the user has set in this scope, before a project restricts it."""
-        return BUILT_IN | self.here.config.values | self.here.session.own
+        return self.values_under(self.here.config.values)
+
+    def values_under(self, written: Values) -> Values:
+        """With this in config.toml. A change for every host starts from what they all have."""
+        if not (self.session or self.invocation.host):
+            values = defaults_of(self.host, written).items()
+            own = {name: value for name, value in values if named(name, self.host).kind.is_model}
+            return defaults_of(self.host, unnarrowed(written)) | own
+        return defaults_of(self.host, written) | self.here.session.own
 
     def processes(self) -> list[Process]:
         """Those that a change in this scope reaches."""
@@ -59,7 +82,12 @@ class Context:
         return [each for each in self.state.directory.processes() if each.config is self.config]
 
     def sessions(self) -> list[OpenSession]:
-        return [self.session] if self.session else self.state.directory.live()
+        live, host = self.state.directory.live(), self.invocation.host
+        return [self.session] if self.session else [s for s in live if host in (None, s.host)]
+
+    def gauges(self, process: Process, load: Load) -> list[Gauge]:
+        gauges = process.session.state.gauges(process.seat, load)
+        return [each for each in gauges if not (self.is_confined and each.limit.spans_sessions)]
 
     def problems(self) -> list[str]:
         aside = self.state.store.set_aside
@@ -81,6 +109,8 @@ class Context:
         """One change at a time. It is carried through unless its client has given up already."""
         if self.caller and self.caller.joined.teammate:
             raise Refusal("A teammate follows its lead's session. Change it in the lead's pane.")
+        if self.command.subagent:
+            raise Refusal("A subagent's conversation is read-only. Change it in the main one.")
         await self.state.roll_call.wait()
         async with self.state.changing:
             if self.link.has_hung_up:
@@ -89,8 +119,8 @@ class Context:
                 yield
 
     async def acknowledged(self) -> None:
-        if late := await self.state.pushes.acknowledged(self.link):
-            ids = ", ".join(session.id[:8] for session in late[:10])
+        if (late := await self.state.pushes.acknowledged(self.link)) and not self.is_confined:
+            ids = ", ".join(short_id(session.id) for session in late[:10])
             text = f"No answer from session {ids}; it takes this up when it responds."
             self.page.line(text, "yellow")
 

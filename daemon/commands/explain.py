@@ -3,12 +3,13 @@
 import trio
 
 from ...schemas.messages import Spawn
-from ...schemas.values import pick, read_model, read_name
+from ...schemas.values import read_level, read_name
 from ..policy.admission import Denial
 from ..policy.effort import choose_effort
 from ..views import verdict as view
 from ..views.wording import describe_gauge
 from .context import Context
+from .naming import model_named
 
 
 async def explain(context: Context) -> None:
@@ -23,7 +24,7 @@ async def explain(context: Context) -> None:
         if spawn.fork and not context.invocation.option("parent"):
             outcome = outcome._replace(model=None)
         view.choice(page, seat.models, spawn, outcome, *effort)
-    for gauge in state.gauges(seat, load):
+    for gauge in context.gauges(here, load):
         page.line(f"  {describe_gauge(gauge)}")
     for problem in context.problems() + here.problems:
         page.line(problem, "red")
@@ -37,14 +38,15 @@ async def _spawn(context: Context) -> Spawn:
     model, parent, effort = option("model"), option("parent"), option("effort")
     fork = "fork" in context.invocation.options
     type = host.fork_type if fork else read_name(option("type") or host.default_type)
+    fork &= host.binds_lines
     # For a fork, any allowed model tells the same story.
     unnamed = here.seat.in_force.settings.default_model if fork else ""
     spawn = Spawn(
         "",
         type,
-        read_model(parent) if parent else unnamed,
-        model=read_model(model, ["inherit"]) if model else None,
-        effort=pick(effort, host.levels, "an effort") if effort else None,
+        model_named(context, parent) if parent else unnamed,
+        model=model_named(context, model, "inherit") if model else None,
+        effort=read_level(effort, host) if effort else None,
         fork=fork,
         workflow=type == host.workflow_type,
     )

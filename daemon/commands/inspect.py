@@ -1,9 +1,11 @@
 """Commands that show the present: the values in force, and `status`."""
 
 import os
+import time
 
 from ...schemas import VERSION
-from ...schemas.settings import BUILT_IN
+from ...schemas.hosts import HOSTS, MAIN, Host
+from ...schemas.scopes import defaults_of, key_of
 from .. import systemd
 from ..sessions.process import OpenSession, Process
 from ..views import status as view
@@ -14,12 +16,29 @@ from .context import Context
 async def show_values(context: Context) -> None:
     session, here, page = context.session, context.here, context.page
     if session:
-        view.session_values(page, session.id, here.seat.in_force, session.own, here.config.values)
+        defaults = defaults_of(context.host, here.config.values)
+        view.session_values(page, session.id, here.seat.in_force, session.own, defaults)
     else:
-        page.line(f"Defaults, from {context.config.path}", "bold")
-        page.values(context.values)
-    for problem in context.problems() + (here.problems if session else []):
+        first, *others = _hosts(context)
+        values = defaults_of(first, context.config.values)
+        where = "" if first is MAIN else f" in {first.title}"
+        page.line(f"Defaults{where}, from {context.config.path}", "bold")
+        page.values(values)
+        for host in others:
+            page.line(f"In {host.title}, where they differ (--host {host.word})", "bold")
+            own = defaults_of(host, context.config.values).items()
+            page.values({name: value for name, value in own if value != values.get(name)})
+    for problem in context.problems() + (here.problems if session else here.seat.unlisted):
         page.line(problem, "red")
+
+
+def _hosts(context: Context) -> list[Host]:
+    """The one meant, or else all that are in use."""
+    if context.is_confined or context.invocation.host:
+        return [context.host]
+    words = {key_of(key).host for key in context.config.values}
+    used = MAIN, *context.state.names.listing_hosts
+    return [host for host in HOSTS.values() if host in used or host.word in words]
 
 
 async def status(context: Context) -> None:
@@ -43,15 +62,18 @@ async def status(context: Context) -> None:
 def _status(context: Context) -> view.Status:
     state = context.state
     state.attendance.release_departed()
-    listed = context.sessions() if context.invocation.option("session") else state.directory.live()
+    is_narrow = context.is_confined or context.invocation.option("session")
+    live = [s for s in state.directory.live() if context.invocation.host in (None, s.host)]
+    listed = context.sessions() if is_narrow else live
     return view.Status(
         os.getpid(),
         VERSION,
         state.started,
         systemd.is_managed(),
         context.problems(),
-        state.meter.read(context.here),
-        BUILT_IN | context.config.values,
+        None if context.is_confined else state.meter.read(context.here),
+        time.time(),
+        {host: defaults_of(host, context.config.values) for host in _hosts(context)},
         [_session(context, session, session.lead or context.here) for session in listed],
     )
 
@@ -66,7 +88,7 @@ def _session(context: Context, session: OpenSession, lead: Process) -> view.Sess
         lead.seat.in_force,
         session.own,
         own_config + lead.problems,
-        session.state.gauges(lead.seat, load),
+        context.gauges(lead, load),
         session.state.cost,
         session.state.waiting,
         sorted({model for models in unserved for model, until in models if until > load.now}),

@@ -27,27 +27,43 @@ def _list(values: Values, name: str) -> list[str]:
     return cast("list[str]", values[name])
 
 
+def _skills(context: Context) -> dict[str, float]:
+    """Without a list of its own, a session has those of all the others."""
+    seat = context.here.seat
+    return {} if context.is_confined and not seat.skills.known else context.state.names.skills(seat)
+
+
+def _types_of_other_hosts(context: Context) -> list[str]:
+    hosts = [] if context.session or context.invocation.host else context.state.names.listing_hosts
+    return [type for each in map(context.state.names.last_of, hosts) if each for type in each.types]
+
+
 async def switch_one(context: Context) -> None:
     noun, (*words, state) = context.invocation.verb.name, context.arguments
     on, name = read_switch(state), read_name(" ".join(words))
     if noun == "agent":
         setting, naming, known = (
             "disabledAgents",
-            names.AGENTS,
+            context.here.seat.in_force.agent_naming,
             context.state.names.agent_types(context.here.seat),
         )
     else:
         setting, naming = "disabledSkills", context.state.names.skill_naming(context.here.seat)
-        known = context.state.names.skills(context.here.seat)
+        known = _skills(context)
     # Nobody means one name by `a,b`, unless a session really has such a name.
-    given = [name] if name in known else cast("list[str]", named(setting).read(name)) or [name]
+    given = (
+        [name]
+        if name in known
+        else cast("list[str]", named(setting, context.host).read(name)) or [name]
+    )
     given = [read_name(each.lstrip("/!")) for each in given]
 
     def edit(now: Values) -> Values:
         return {setting: naming.switch(_list(now, setting), given, on)}
 
     await change(context, edit, f"The {noun} {', '.join(given)} is {show(on)}")
-    for each in naming.unmatched(given, known)[:5] if known and not on else ():
+    seen = [*known, *(_types_of_other_hosts(context) if noun == "agent" else ())]
+    for each in naming.unmatched(given, seen)[:5] if known and not on else ():
         context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
 
 
@@ -68,7 +84,7 @@ async def agents(context: Context) -> None:
         return await change(context, edit, f"{count(len(known), 'agent type')} {show(on)}")
     disabled = context.here.seat.in_force.settings.disabled_agents
     is_off = names.AGENTS.off(disabled)
-    listed = _with_unseen(known, disabled, names.AGENTS)
+    listed = _with_unseen(known, [] if context.is_confined else disabled, names.AGENTS)
     context.page.table((name, show(not is_off(name))) for name in listed)
     if not listed:
         context.page.line("No agent type has been offered yet. They appear with a first request.")
@@ -76,14 +92,16 @@ async def agents(context: Context) -> None:
 
 async def skills(context: Context) -> None:
     known, settings = (
-        context.state.names.skills(context.here.seat),
+        _skills(context),
         context.here.seat.in_force.settings,
     )
     if context.arguments:
         return await _switch_many_skills(context, known, settings)
     naming = context.state.names.skill_naming(context.here.seat)
     is_off, now = naming.off(settings.disabled_skills), time.time()
-    listed = _with_unseen(known, settings.disabled_skills, naming)
+    if context.is_confined and known:  # any session dates a skill, and may have named others
+        return context.page.table((name, show(not is_off(name))) for name in sorted(known))
+    listed = [] if context.is_confined else _with_unseen(known, settings.disabled_skills, naming)
     if not listed:
         return context.page.line("No skill has been seen yet. Start a session, or run `backfill`.")
     rows = ((n, show(not is_off(n)), describe_use(known.get(n, 0), now)) for n in listed)
@@ -106,7 +124,7 @@ async def _switch_many_skills(context: Context, known: dict[str, float], s: Sett
         if not chosen:
             return context.page.line(f"No skill that is on has gone unused for {days} days.")
         headline = f"{count(len(chosen), 'skill')} unused for {days}+ days turned off"
-    others = [*known, *context.state.names.skills(None)]
+    others = [*known, *(() if context.is_confined else context.state.names.skills(None))]
 
     def edit(now: Values) -> Values:
         disabled = _list(now, "disabledSkills")
@@ -123,7 +141,7 @@ async def rule(context: Context) -> None:
     new = (
         None
         if [word.strip().lower() for word in words] == ["off"]
-        else str(read_rule(" ".join(words)))
+        else str(read_rule(" ".join(words), context.host))
     )
 
     def edit(now: Values) -> Values:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from ...schemas.errors import Refusal, UsageError
 from ...schemas.records import Agent, Binding, Entry
-from ...schemas.text import count
-from ...schemas.values import read_model
+from ...schemas.text import count, short_id
+from ...schemas.values import read_level, read_model
+from ..policy.listed import Listed
 from ..policy.models import OWN
 from ..policy.session import Session
 from ..sessions.process import OpenSession
@@ -67,7 +68,7 @@ async def finish(context: Context) -> None:
             targets.sort(key=lambda each: -each[1].depth)
         sessions = list(dict.fromkeys(session for session, _ in targets))
         outdated = [s for s in sessions if s.lead and not s.lead.joined.finishes]
-        excuses = [f"Session {s.id[:8]} has an older plugin, which cannot finish a subagent. "
+        excuses = [f"Session {short_id(s.id)} has an older plugin, which cannot finish a subagent. "
                    "Run /reload-plugins in it." for s in outdated]  # fmt: skip
         if outdated and outdated == sessions:
             raise Refusal(excuses[0])
@@ -95,21 +96,23 @@ async def finish(context: Context) -> None:
 async def set_effort(context: Context, word: str, level: str) -> None:
     async with context.changing():
         found = session, binding = _find(context, word, Session.running)
+        level = read_level(level, session.host, "inherit")
         session.state.set_own_effort(binding.id, level)
         _log(context, found, f"effort → {level}")
-        effort = binding.effort or "its parent's effort"
+        effort = (
+            (binding.is_fitted and binding.effective) or binding.effort or "its parent's effort"
+        )
         context.page.line(f"{who(binding)} runs at {effort} from its next request.")
         await _push(context, [session])
     await context.acknowledged()
 
 
-async def set_model(context: Context) -> None:
-    if (word := context.invocation.option("agent")) is None:
-        raise UsageError("`model` moves one subagent: give --agent ID. For new ones, use `pin`.")
-    model = read_model(context.arguments[0])
+async def set_model(context: Context, word: str, model: str) -> None:
     async with context.changing():
         found = session, binding = _find(context, word, Session.running)
-        lead = session.lead or context.here
+        lead, model = session.lead or context.here, read_model(model, session.host)
+        if isinstance(catalogue := lead.seat.models.catalogue, Listed):
+            model = catalogue.find(model)
         session.state.set_own_model(binding.id, model, context.state.meter.read(lead))
         _log(context, found, f"model → {model}")
         why = "" if binding.model_reason == OWN else f", since {binding.model_reason}"

@@ -1,8 +1,13 @@
-"""The agent types and skills that any session has had, and when each skill was last used."""
+"""The models, agent types and skills that sessions have had, and when each skill was last used."""
 
+import msgspec
+
+from ...schemas.environment import Environment
 from ...schemas.errors import Refusal
+from ...schemas.hosts import HOSTS, Host
 from ..policy.names import Naming, short, skill_naming
 from ..policy.seat import Seat
+from ..store import shapes
 from ..store.database import MAX_ROWS, Batch, Store
 from .recorder import Recorder
 
@@ -15,6 +20,24 @@ class Names:
         self._known = {kind: store.reader.names(kind) for kind in ("agent", "skill")}
         """Each with its last use, which is zero if it was only seen."""
         self._aliases = store.reader.note("aliases", dict[str, str]) or {}
+        self._hosts = store.reader.note("hosts", dict[str, shapes.Environment]) or {}
+
+    def saw_host(self, seat: Seat) -> None:
+        """Keeps its models for commands from a shell. A check's scratch run knows fewer."""
+        environment, name = seat.models.catalogue.environment, seat.host.name
+        if environment.models and not (seat.one_shot and name in self._hosts):
+            seen = msgspec.convert(environment, shapes.Environment, from_attributes=True)
+            if seen != self._hosts.get(name):
+                self._hosts = self._recorder.batch.notes["hosts"] = self._hosts | {name: seen}
+
+    def last_of(self, host: Host) -> Environment | None:
+        seen = self._hosts.get(host.name)
+        return seen and msgspec.convert(seen, Environment, from_attributes=True)
+
+    @property
+    def listing_hosts(self) -> list[Host]:
+        """Those that have run here."""
+        return [host for host in HOSTS.values() if host.name in self._hosts]
 
     def saw(self, kind: str, name: str, used: float = 0) -> None:
         known = self._known[kind]
@@ -37,7 +60,7 @@ class Names:
         return len(newer)
 
     def agent_types(self, seat: Seat) -> list[str]:
-        return list(seat.offered or self._known["agent"])
+        return list(seat.offered or (() if seat.host.lists_models else self._known["agent"]))
 
     def skill_naming(self, seat: Seat) -> Naming:
         return seat.skills.naming if seat.skills.known else skill_naming(self._aliases)

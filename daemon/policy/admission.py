@@ -104,18 +104,27 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
     if choice is None:
         named = asked.named(models.catalogue.host, spawn)
         if named and settings.off_action == "deny" and not models.allows(named):
-            message = f'{named} is turned off for subagents. Use model "{default}" instead.'
-            return Denial(message, models.is_off(named))
+            return _refuse_model(models, named, spawn)
         choice = Choice(asked.expected(models.catalogue.host, spawn), AS_ASKED)
     origin = origin_of(models, spawn, parent)
     # The host has not heard that a parent went on with another model, and would pass on its own.
-    rescued = parent if models.unserved and parent and parent.model != parent.host_model else None
+    is_unheard = parent and parent.model != parent.host_model and models.catalogue.host.binds_lines
+    rescued = parent if models.unserved and is_unheard else None
     if rescued and choice == Choice(rescued.host_model, AS_ASKED):
         choice = Choice(rescued.model, Reason("its parent's model"), exact=True)
-    choice = away_from_failing(models, models.onto_allowed(choice, origin), origin, load)
+    choice = models.onto_allowed(choice, origin, spawn.parent_model)
+    if not (models.default or choice.pinned) and choice.model and not models.allows(choice.model):
+        return _refuse_model(models, choice.model, spawn)
+    choice = away_from_failing(models, choice, origin, load)
     if rescued and choice.model == models.catalogue.family(rescued.model):
         return choice._replace(model=rescued.model)
     return choice
+
+
+def _refuse_model(models: Models, model: str, spawn: Spawn) -> Denial:
+    other = models.instead_of(model, spawn.parent_model)
+    advice = f'Use model "{other}" instead.' if other else YOURSELF
+    return Denial(f"{model} is turned off for subagents. {advice}", models.is_off(model))
 
 
 def origin_of(
@@ -155,6 +164,6 @@ def as_spawn(host: Host, step: Step) -> Spawn:
     """For a subagent that was never announced. Its model is not named, so deny mode moves it."""
     defined = Definition("inherit" if step.model == step.parent_model else step.model)
     spawn = Spawn(step.agent, step.type or host.workflow_type, step.model, "", defined)
-    spawn.parent, spawn.fork = step.parent, step.type == host.fork_type
+    spawn.parent, spawn.fork = step.parent, host.binds_lines and step.type == host.fork_type
     spawn.workflow = not step.type
     return spawn

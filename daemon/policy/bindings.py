@@ -97,6 +97,7 @@ def _follow_host(models: Models, binding: Binding, step: Step) -> None:
 
 def _fit_effort(models: Models, binding: Binding) -> None:
     binding.effective = models.catalogue.effort_as_sent(binding.effort, binding.model)
+    binding.is_fitted = models.catalogue.host.lists_models
     binding.needs_input = models.catalogue.effort_needs_input(binding.model)
 
 
@@ -106,6 +107,8 @@ def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
     changed: list[Binding] = []
     for binding in bindings:
         asked = binding.asked_effort or binding.host_effort
+        if asked is None and models.in_force.settings.max_effort != "off":
+            asked = models.catalogue.default_effort(binding.model)
         case = binding.role, asked, binding.own_effort, binding.model
         if case not in chosen:
             level, reason = choose_effort(models, binding.role, asked, binding.own_effort)
@@ -191,6 +194,8 @@ def entry_for(models: Models, binding: Binding, event: str, key: str = "") -> En
 def served_entry(models: Models, agent: Agent, served: Served) -> Entry:
     efforts = served.effort, served.tried_effort
     same_effort = None in efforts or served.effort == served.tried_effort
+    if agent.binding.is_fitted:
+        same_effort |= served.effort == models.catalogue.effort_as_sent(efforts[1], served.model)
     same_model = models.catalogue.served_as_asked(served.model, served.tried_model)
     return Entry(
         "served",

@@ -1,6 +1,7 @@
 """What a model's name means to one process of a host: its family, price, rate limit and efforts."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -66,8 +67,11 @@ class Catalogue:
     def may_cost_more(self, model: str, than: str) -> bool:
         ours, theirs = self.price(model), self.price(than)
         if ours is None or theirs is None:
-            return theirs != max(self._prices.values()) and self.key(model) != self.key(than)
+            return not self._is_dearest(theirs) and self.key(model) != self.key(than)
         return ours > theirs
+
+    def _is_dearest(self, price: int | None) -> bool:
+        return bool(self._prices) and price == max(self._prices.values())
 
     def nearest_to(self, model: str) -> list[str]:
         """Every alias: those that cost no more, dearest first, and then the others."""
@@ -92,9 +96,16 @@ class Catalogue:
     def effort_needs_input(self, model: str) -> bool:
         return self._known(model).generation.needs_input and not self.environment.plain_effort
 
+    def efforts(self, model: str) -> Sequence[str]:
+        return self._known(model).generation.efforts
+
+    def default_effort(self, model: str) -> str | None:
+        """Where the host says."""
+        return None
+
     def effort_as_sent(self, level: str | None, model: str) -> str | None:
         """What the host makes of a level: the nearest lower one that it and the model allow."""
-        levels, taken = self.host.levels, self._known(model).generation.efforts
+        levels, taken = self.host.levels, self.efforts(model)
         if level not in levels or not taken:
             return None
         caps = (levels.index(cap) for cap in (level, self.environment.max_effort) if cap in levels)

@@ -2,7 +2,6 @@
 
 from ...schemas.records import Effort, Reason
 from .models import OWN, Models
-from .names import rule_for
 
 INHERITED = Reason("a fork keeps its parent's effort")
 
@@ -16,7 +15,7 @@ def choose_effort(
         level, reason = own, OWN
     elif role is None:
         return None, INHERITED
-    elif rule := rule_for(role, in_force.rules, lambda rule: rule.effort):
+    elif rule := in_force.rule_for(role, lambda rule: rule.effort):
         level, reason = rule[1], in_force.because("rules", f"rule {rule[0]}")
     else:
         level = in_force.settings.effort

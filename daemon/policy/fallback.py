@@ -30,7 +30,8 @@ def _alternatives(models: Models, failing: str, origin: Origin) -> list[str]:
     listed = list(filter(models.allows, settings.fallback))
     if own is None or models.catalogue.key(own) == models.catalogue.key(failing):
         return listed
-    nearest_first = (settings.default_model, *models.catalogue.nearest_to(settings.default_model))
+    default = models.default
+    nearest_first = (default, *models.catalogue.nearest_to(default)) if default else ()
     others = list(filter(models.allows, (own, *nearest_first)))
     if not models.forbids(own):
         others = [
@@ -79,6 +80,8 @@ def after_failure(
     left = [
         m for m in _alternatives(models, tried[0], origin) if models.catalogue.key(m) not in failed
     ]
+    if fault == "refusing the request" and len(tried) == 1:
+        left = [model for model in left if model == origin.model]
     if not left and fault != "limited or down" and failed[0] not in (failed[-1], *models.unserved):
         left = tried[:1]  # so that it ends, if it must, with the error that it would have had
     if not left:

@@ -1,5 +1,6 @@
 """Stacks the layers of settings: built-in, defaults, session, then the project's restrictions."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import msgspec
@@ -9,7 +10,8 @@ from ...schemas.errors import Refusal
 from ...schemas.hosts import Host
 from ...schemas.messages import Flags, Policy
 from ...schemas.records import Reason
-from ...schemas.settings import ADD, BUILT_IN, FIRST_RELEASE, LOWER, Settings, named
+from ...schemas.scopes import for_host
+from ...schemas.settings import ADD, FIRST_RELEASE, LOWER, Settings, built_in, named
 from ...schemas.values import Rule, Value, Values, amount_of, read_rule, show
 from . import limits, names
 from .catalogue import OTHER, Catalogue
@@ -19,8 +21,10 @@ from .sharing import shared
 class InForce:
     """A value for every setting, and the layer that it came from. It never changes."""
 
-    def __init__(self, values: Values, layers: dict[str, str], ignored: list[str]) -> None:
-        self.values, self.layers = values, layers
+    def __init__(
+        self, host: Host, values: Values, layers: dict[str, str], ignored: list[str]
+    ) -> None:
+        self.host, self.values, self.layers = host, values, layers
         self.ignored = ignored
         """A note on each of the project's keys that does not apply."""
         self.settings = msgspec.convert(values, Settings)
@@ -42,7 +46,19 @@ class InForce:
     @cached_property
     def rules(self) -> dict[str, Rule]:
         written = msgspec.convert(self.values["rules"], dict[str, str])
-        return {pattern: read_rule(rule) for pattern, rule in written.items()}
+        return {pattern: read_rule(rule, self.host) for pattern, rule in written.items()}
+
+    def rule_for(self, role: str, part: Callable[[Rule], str | None]) -> tuple[str, str] | None:
+        return names.rule_for(self.agent_naming, role, self.rules, part)
+
+    @cached_property
+    def agent_naming(self) -> names.Naming:
+        return names.AGENTS._replace(separator=self.host.type_parts)
+
+    @cached_property
+    def is_model_off(self) -> names.IsOff:
+        """For a host that lists its models."""
+        return names.MODELS.off(self.settings.disabled_models)
 
     @cached_property
     def prices(self) -> dict[str, str]:
@@ -50,12 +66,13 @@ class InForce:
 
     @cached_property
     def is_agent_off(self) -> names.IsOff:
-        return names.AGENTS.off(self.settings.disabled_agents)
+        return self.agent_naming.off(self.settings.disabled_agents)
 
     @cached_property
     def policy(self) -> Policy:
         added = {name: value for name, value in self.values.items() if name not in FIRST_RELEASE}
-        return Policy({name: self.values[name] for name in FIRST_RELEASE}, self.layers, added)
+        first = {name: value for name, value in self.values.items() if name not in added}
+        return Policy(first, self.layers, added)
 
     @cached_property
     def flags(self) -> Flags:
@@ -71,7 +88,9 @@ class InForce:
 
 
 def stack(host: Host, defaults: Values, session: Values, project: Values) -> InForce:
-    values = BUILT_IN | defaults | session
+    """`defaults` and `project` are as their files have them."""
+    defaults, project = for_host(host, defaults), for_host(host, project)
+    values = built_in(host) | defaults | session
     layers = dict.fromkeys(defaults, "defaults") | dict.fromkeys(session, "session")
     family = _default_family(host, values)
     if session.get(family) is False and "defaultModel" not in session:
@@ -82,7 +101,7 @@ def stack(host: Host, defaults: Values, session: Values, project: Values) -> InF
     tightened, ignored = _restrictions(host, values, project)
     # Repeating a built-in off makes a rule of it.
     decided = (name for name in tightened if tightened[name] != values[name] or name not in layers)
-    return InForce(values | tightened, layers | dict.fromkeys(decided, "project"), ignored)
+    return InForce(host, values | tightened, layers | dict.fromkeys(decided, "project"), ignored)
 
 
 def _default_family(host: Host, values: Values) -> str:
@@ -120,7 +139,7 @@ def _tighten(host: Host, name: str, current: Value, wanted: Value) -> Value | No
             return amount
         return host.levels.index(value) if value in host.levels else float("inf")
 
-    allowed = named(name).project
+    allowed = named(name, host).project
     if allowed == LOWER:
         return wanted if rank(wanted) <= rank(current) else None
     if allowed == ADD and isinstance(current, list) and isinstance(wanted, list):
@@ -130,9 +149,9 @@ def _tighten(host: Host, name: str, current: Value, wanted: Value) -> Value | No
 
 def check_change(host: Host, current: Values, changes: Values) -> None:
     """Refuses a change that would leave the default model turned off."""
-    after = BUILT_IN | current | changes
+    after = built_in(host) | current | changes
     default = _default_family(host, after)
-    if after[default]:
+    if after.get(default, True):
         return
     if "defaultModel" in changes:
         model = "it" if default == after["defaultModel"] else after["defaultModel"]

@@ -39,6 +39,10 @@ class Limit(NamedTuple):
     """It warns before it is reached, and past it `overBudget` decides."""
     unit: str = ""
 
+    @property
+    def spans_sessions(self) -> bool:
+        return self.counts not in ("spawned", "session_cost")
+
 
 def _budget(name: str, counts: str, what: str, when: str, unit: str = "") -> Limit:
     refusal = f"The user's {what} budget for subagents is spent {when}. {STOP}"
@@ -88,7 +92,7 @@ class Gauge(NamedTuple):
 
 
 def set_in(values: Values, among: tuple[Limit, ...]) -> Limits:
-    return {limit: most for limit in among if (most := amount_of(values[limit.name]))}
+    return {limit: most for limit in among if (most := amount_of(values.get(limit.name, "")))}
 
 
 def gauges(limits: Limits, use: Use | RunUse) -> list[Gauge]:

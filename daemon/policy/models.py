@@ -5,7 +5,6 @@ from typing import NamedTuple
 from ...schemas.records import Binding, Origin, Reason
 from .catalogue import Catalogue
 from .layers import InForce
-from .names import rule_for
 
 AS_ASKED = Reason("allowed as asked")
 INHERITED = Reason("a fork keeps its parent's model")
@@ -33,31 +32,54 @@ class Models(NamedTuple):
     """The models that its account or gateway has refused, by key, each until a time."""
 
     def allows(self, model: str) -> bool:
+        if self.catalogue.host.lists_models:
+            return not self.in_force.is_model_off(model)
         is_on = any(map(self.in_force.is_on, self.catalogue.families(model)))
         return is_on or self.catalogue.satisfies(model, self.in_force.settings.default_model)
 
     def forbids(self, model: str) -> bool:
         """Whether the user has turned it off. A built-in off is only a preference."""
-        return not self.allows(model) and self.catalogue.family(model) in self.in_force.layers
+        return not self.allows(model) and self._switch_of(model) in self.in_force.layers
+
+    def _switch_of(self, model: str) -> str:
+        lists = self.catalogue.host.lists_models
+        return "disabledModels" if lists else self.catalogue.family(model)
 
     def is_off(self, model: str) -> Reason:
         family = self.catalogue.family(model)
-        return self.in_force.because(family, f"{family} is off")
+        return self.in_force.because(self._switch_of(model), f"{family} is off")
+
+    @property
+    def default(self) -> str | None:
+        """None where the user has named none, and the host's record leaves it to us."""
+        model, host = self.in_force.settings.default_model, self.catalogue.host
+        return None if host.lists_models and model == host.default_model else model
+
+    def instead_of(self, model: str, parents: str = "") -> str | None:
+        """For one that is off. Where we choose, a project's file must not raise the bill."""
+        if self.default:
+            return self.default
+        others = filter(self.allows, filter(None, (*self.catalogue.nearest_to(model), parents)))
+        if self.in_force.layers.get("disabledModels") == "project":
+            others = (each for each in others if not self.catalogue.may_cost_more(each, model))
+        return next(others, None)
 
     def required(self, role: str, parent: Binding | None) -> Choice | None:
         """The model that a pin or a rule imposes, whatever was asked."""
         settings = self.in_force.settings
         if settings.pin != "off":
             return Choice(settings.pin, self.in_force.because("pin", f"pin {settings.pin}"), True)
-        if parent and parent.pinned:
+        if parent and parent.pinned and self.catalogue.host.binds_lines:
             return Choice(parent.model, Reason("its parent is pinned", "session"), True)
-        if rule := rule_for(role, self.in_force.rules, lambda rule: rule.model):
+        if rule := self.in_force.rule_for(role, lambda rule: rule.model):
             return Choice(rule[1], self.in_force.because("rules", f"rule {rule[0]}"))
         return None
 
-    def onto_allowed(self, choice: Choice, origin: Origin) -> Choice:
-        model, default = choice.model, self.in_force.settings.default_model
-        if model is None or choice.pinned or self.allows(model):
+    def onto_allowed(self, choice: Choice, origin: Origin, parents: str = "") -> Choice:
+        """It stays where it is if there is nowhere to go."""
+        if (model := choice.model) is None or choice.pinned or self.allows(model):
+            return choice
+        if (default := self.instead_of(model, parents)) is None:
             return choice
         if not self.forbids(model):
             if choice.reason == HOST_FALLBACK:

@@ -25,6 +25,12 @@ class Naming(NamedTuple):
     """Whether the plain entry `tdd` also matches `pstack:tdd`."""
     twins: Mapping[str, str] = {}
     """For what has two names, from each to the other."""
+    separator: str = ""
+    """Between two parts of a name, each of which it answers to as well."""
+
+    def parts(self, name: str) -> list[str]:
+        """The last first, as it tells more."""
+        return name.split(self.separator, 1)[::-1] if self.separator else []
 
     def spellings(self, name: str) -> list[str]:
         twin = self.twins.get(name.lower())
@@ -37,7 +43,7 @@ class Naming(NamedTuple):
 
         def places(name: str) -> list[int]:
             found: list[int] = []
-            for each in self.spellings(name):
+            for each in (*self.spellings(name), *self.parts(name)):
                 found += in_full(each)
                 if self.has_short_names and each.lower() not in exempt:
                     found += (at for at in in_full(short(each)) if not is_pattern(bare[at]))
@@ -96,6 +102,7 @@ class Naming(NamedTuple):
 
 AGENTS = Naming(has_short_names=False)
 SKILLS = Naming(has_short_names=True)
+MODELS = AGENTS._replace(separator="/")
 
 
 def skill_naming(aliases: Mapping[str, str]) -> Naming:
@@ -115,12 +122,16 @@ def tighten(disabled: list[str], more: list[str]) -> list[str]:
 
 
 def rule_for(
-    role: str, rules: Mapping[str, Rule], part: Callable[[Rule], str | None]
+    naming: Naming, role: str, rules: Mapping[str, Rule], part: Callable[[Rule], str | None]
 ) -> tuple[str, str] | None:
     """The pattern and the value of the most specific matching rule that has this part."""
     if not rules:
         return None
-    patterns = tuple(rules)
-    matching = (patterns[place] for place in matcher(patterns)(role))
-    found = [(pattern, value) for pattern in matching if (value := part(rules[pattern]))]
-    return max(found, key=lambda match: specificity(match[0]), default=None)
+    patterns, spellings = tuple(rules), (role, *naming.parts(role))
+    found = [
+        (-len(spellings) if is_pattern(pattern) else -at, specificity(pattern), pattern, value)
+        for at, name in enumerate(spellings)
+        for pattern in (patterns[place] for place in matcher(patterns)(name))
+        if (value := part(rules[pattern]))
+    ]
+    return max(found)[2:] if found else None

@@ -4,9 +4,9 @@ from ...schemas.environment import Environment
 from ...schemas.hosts import Host
 from ...schemas.messages import Load, Update, Window
 from ...schemas.values import MAX_ITEMS
-from .catalogue import Catalogue
 from .layers import InForce
 from .limits import SPAWNS, Gauge, Use, gauges
+from .listed import catalogue_of, resolve
 from .models import Models
 from .skills import Skills
 
@@ -16,7 +16,10 @@ class Seat:
 
     def __init__(self, host: Host, in_force: InForce, *, one_shot: bool = False) -> None:
         self.host, self.one_shot = host, one_shot
-        self.models = Models(in_force, Catalogue(host, Environment()), {})
+        self.models = Models(in_force, catalogue_of(host, None), {})
+        self.as_written = in_force
+        self.unlisted: list[str] = []
+        """A note on each model in the settings that its host does not list."""
         self.skills = Skills(host)
         self.offered: set[str] = set()
         self.windows: list[Window] = []
@@ -26,11 +29,14 @@ class Seat:
         return self.models.in_force
 
     def follow(self, in_force: InForce) -> None:
+        self.as_written = in_force
+        in_force, self.unlisted = resolve(in_force, self.models.catalogue)
         self.models = self.models._replace(in_force=in_force)
 
     def enter(self, environment: Environment | None) -> None:
-        catalogue = Catalogue(self.host, environment or Environment())
-        self.models = self.models._replace(catalogue=catalogue)
+        self.models = self.models._replace(catalogue=catalogue_of(self.host, environment))
+        self.offered.update(self.models.catalogue.environment.types)
+        self.follow(self.as_written)
 
     def offer(self, type: str) -> bool:
         """Says whether there was room to note it."""

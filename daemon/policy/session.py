@@ -239,7 +239,8 @@ class Session(Roster):
         return m.Verdict(effort=None if stays else level)
 
     def _spawn(self, seat: Seat, spawn: m.Spawn, load: m.Load) -> m.Verdict:
-        models = seat.models
+        models, resumed = seat.models, self._binding(spawn.resume)
+        spawn.type = spawn.type or (resumed.type if resumed else seat.host.default_type)
         held = self._slots.get(spawn.ticket)  # it is asked again if the answer was lost
         outcome = held.ticket.choice if held and held.ticket else self.consider(seat, spawn, load)
         if self._waits(seat, spawn, outcome, load):
@@ -321,6 +322,7 @@ class Session(Roster):
     def _unannounced(self, seat: Seat, step: m.Step, load: m.Load) -> Agent | m.Verdict:
         """A subagent with no spawn on record. Only one that did nothing yet is held or refused."""
         spawn = step.spawn or admission.as_spawn(seat.host, step)
+        spawn.type = spawn.type or seat.host.default_type
         parent, outcome = self._binding(spawn.parent), self.consider(seat, spawn, load)
         if step.first and not step.spawn and self._waits(seat, spawn, outcome, load):
             return m.Verdict(wait=True)
@@ -345,7 +347,7 @@ class Session(Roster):
             if binding.model_reason == HOST_FALLBACK:  # the last of its generations to be tried
                 tried[-1] = catalogue.family(tried[-1])
             seat.note_unserved(catalogue.key(tried[-1]), load.now + fallback.UNSERVED_SECONDS)
-        elif fault == "too small" and len(tried) == 1:
+        elif fault == "too small" and len(tried) == 1 and not failed.compacted:
             return m.Verdict()  # the host compacts
         elif fault == "limited or down" and listed:
             cooldown = m.Cooldown(load.now + fallback.COOLDOWN_SECONDS, listed)

@@ -59,7 +59,7 @@ class Skills:
 
     def _listed(self, listing: m.Listing, in_force: InForce) -> str:
         """The listing without the skills that are off."""
-        text = listing.text.removesuffix(self._host.listing_end)
+        text = listing.text.rsplit(self._host.listing_end, 1)[0]
         entries = list(re.finditer(self._host.listing_entry, text))
         self._learn({entry[1]: entry[2] for entry in entries if entry[2]})
         is_off = self._off(in_force)

@@ -23,6 +23,7 @@ from .link import Link
 
 PATIENCE_SECONDS = 10
 MAX_COMMANDS = 16
+MAX_PAGES = 100
 
 _STARTS_SOMETHING = (m.Call, m.Spawn, m.Skill)
 _decode = msgspec.msgpack.Decoder(m.Up).decode
@@ -121,13 +122,14 @@ class Connection:
                 link.send(Welcome(VERSION, os.getpid()))
         elif isinstance(message, m.Join):
             self._process = await state.attendance.join(link, message, process)
+            state.names.saw_host(self._process.seat)
         elif isinstance(message, Command | Seed):
             if self._commands >= MAX_COMMANDS:
                 return self._reject("too many commands at once", message.id)
             self._commands += 1
             self._nursery.start_soon(self._command, message)
         elif process and isinstance(message, m.Viewing):
-            process.screen.viewing = message.agent
+            process.screen.viewing, process.screen.pages = message.agent, message.pages[:MAX_PAGES]
             state.pushes.redraw(process)
         else:
             self._reject("join a session first", getattr(message, "id", 0))

@@ -1,6 +1,7 @@
 """Which sessions are in memory, and their own values. One stays until it is over and stored."""
 
 from ...schemas.errors import Refusal
+from ...schemas.hosts import HOSTS, MAIN, SESSION_PREFIX
 from ...schemas.messages import Join, Spooled
 from ...schemas.settings import still_valid
 from ...schemas.values import Values
@@ -34,14 +35,15 @@ class Directory:
     def open(self, told: Join | Spooled) -> OpenSession:
         id = told.session
         if id not in self._open:
-            stored = load_session(self._store.reader, id, told.previous, told.own)
-            self._open[id] = OpenSession(id, stored.cwd or told.cwd, stored.own, stored.state)
+            host = HOSTS.get(told.host, MAIN)
+            stored = load_session(self._store.reader, host, id, told.previous, told.own)
+            self._open[id] = OpenSession(id, stored.cwd or told.cwd, *stored[1:])
             self.note(self._open[id])
             if isinstance(told, Spooled) and stored.cwd is None:
                 self._out_of_date.add(id)
         if id in self._out_of_date and isinstance(told, Join) and told.own is not None:
             self._out_of_date.remove(id)
-            self._open[id].own = still_valid(told.own)
+            self._open[id].own = still_valid(told.own, self._open[id].host)
             self._recorder.batch.sessions[id] = _row(self._open[id], self._open[id].own)
         return self._open[id]
 
@@ -49,7 +51,7 @@ class Directory:
         """By a unique prefix: among live sessions first, then among those that ended."""
         prefix = prefix.strip().lower()
         live = [session.id for session in self.live()]
-        ids = [id for id in live if id.lower().startswith(prefix)]
+        ids = [id for id in live if id.lower().startswith((prefix, SESSION_PREFIX + prefix))]
         ids = ids or self._store.reader.session_ids(prefix)
         if prefix in ids or len(ids) == 1:
             return self.open(Join(prefix if prefix in ids else ids[0], "/"))
@@ -57,10 +59,10 @@ class Directory:
             raise Refusal(f"{prefix!r} matches several sessions: {', '.join(ids[:5])}.")
         raise Refusal(f"No session starts with {prefix!r}. Live: {', '.join(live[:10]) or 'none'}.")
 
-    def note(self, session: OpenSession) -> None:
+    def note(self, session: OpenSession, *, has_history: bool = False) -> None:
         """Has it stored soon, which also keeps it from expiring."""
         self._recorder.stir()
-        if session.own or session.state.spawned:
+        if session.own or session.state.spawned or has_history:
             self._recorder.batch.sessions[session.id] = _row(session, session.own)
 
     async def set_own(self, session: OpenSession, own: Values) -> None:
@@ -75,4 +77,5 @@ class Directory:
 
 
 def _row(session: OpenSession, own: Values) -> SessionRow:
-    return SessionRow(session.id, session.cwd, dict(own), session.state.spawned, session.state.cost)
+    state, host = session.state, None if session.host is MAIN else session.host.name
+    return SessionRow(session.id, session.cwd, dict(own), state.spawned, state.cost, host)

@@ -1,5 +1,6 @@
 """Setting values in a TOML file, with its comments, spelling and line ends kept."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
@@ -7,20 +8,43 @@ from tomlkit.container import OutOfOrderTableProxy
 
 from ...schemas import config
 from ...schemas.errors import Refusal
+from ...schemas.scopes import key_of
 from ...schemas.values import Value, Values
 
 _HEADER = "# Defaults for subagent-models. `subagent-models --help` lists the settings.\n"
 
 
-def edited(data: bytes, changes: Values) -> bytes:
+Changes = Mapping[str, Value | None]
+"""None drops a key."""
+
+
+def changed(values: Values, changes: Changes) -> Values:
+    return {key: value for key, value in {**values, **changes}.items() if value is not None}
+
+
+def edited(data: bytes, changes: Changes) -> bytes:
     text = config.decode(data) or _HEADER
     document = tomlkit.parse(text.replace("\r\n", "\n"))
-    for name, value in changes.items():
-        _put(document, config.spelling_in(list(document), name), value)
+    for key, value in changes.items():
+        _reach(document, key_of(key).path, value)
     written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
-    if config.parse(written) != (config.parse(data)[0] | changes, []):
+    if config.parse(written) != (changed(config.parse(data)[0], changes), []):
         raise Refusal("That cannot be written into the file as it is laid out. Edit it by hand.")
     return written
+
+
+def _reach(table: Any, path: list[str], value: Value | None) -> None:
+    key = config.spelling_in(list(table), path[0])
+    if path[1:]:
+        if key not in table:
+            table[key] = tomlkit.table()
+        _reach(table[key], path[1:], value)
+        if not table[key] and "#" not in tomlkit.dumps(table[key]):
+            del table[key]
+    elif value is None:
+        table.pop(key, None)
+    else:
+        _put(table, key, value)
 
 
 def _put(table: Any, key: str, value: Value) -> None:

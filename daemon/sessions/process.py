@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from ...machine import settings_files
 from ...machine.whereabouts import zone_of
-from ...schemas.hosts import HOSTS
+from ...schemas.hosts import HOSTS, MAIN, Host
 from ...schemas.messages import Join
 from ...schemas.values import Values
-from ...schemas.views import View
+from ...schemas.views import Picker, View
 from ..policy.layers import InForce, stack
 from ..policy.seat import Seat
 from ..policy.session import Session
@@ -22,6 +22,7 @@ class OpenSession:
     cwd: str
     own: Values
     state: Session
+    host: Host = MAIN
     processes: list["Process"] = field(default_factory=list["Process"])
 
     @property
@@ -47,6 +48,7 @@ class Process:
         self.zone = zone_of(joined.where)
         self.screen = Screen()
         self.view: View | None = None
+        self.pickers: dict[str, Picker] = {}
         self.warned: dict[str, bool] = {}
         """Budgets that its user was told of, and whether as reached."""
         self.files_read_at = 0.0
@@ -64,18 +66,18 @@ class Process:
 
     @property
     def problems(self) -> list[str]:
-        """With its project's file."""
+        """With its project's file, and with the models that its settings name."""
         if self.project is None:
-            return []
+            return self.seat.unlisted
         ignored = (f"{self.project.path}: {note}" for note in self.seat.in_force.ignored)
-        return [*self.project.problems, *ignored]
+        return [*self.project.problems, *ignored, *self.seat.unlisted]
 
     async def find_project(self, files: SettingsFiles, cwd: str) -> bool:
         """Follows the file of the folder that it is in, and says whether that is another now."""
         old = self.project
         if old:
             await old.refresh()
-        path = settings_files.nearest(self.seat.host.project_file, cwd)
+        path = settings_files.nearest(self.seat.host.project_files, cwd)
         is_being_saved = old and old.is_settling and cwd == self.joined.cwd
         if path == (old and old.path) or is_being_saved:
             return False

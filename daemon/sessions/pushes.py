@@ -4,13 +4,14 @@ import trio
 
 from ...schemas.messages import Update
 from ...schemas.records import Binding, Entry
-from ...schemas.settings import BUILT_IN
-from ...schemas.views import View
+from ...schemas.scopes import defaults_of
+from ...schemas.views import Picker, View
 from ..history.names import Names
 from ..history.recorder import Recorder
 from ..policy.layers import InForce
 from ..server.link import Link
 from ..views.bar import draw
+from ..views.picker import pickers
 from ..views.screen import Facts
 from ..views.wording import config_rows, describe_gauge
 from .directory import Directory
@@ -45,7 +46,7 @@ class Pushes:
         """Tells one that has just joined everything."""
         state = process.session.state
         state.follow(process.seat, process.stacked())
-        process.view = None
+        process.view, process.pickers = None, {}
         self._push(process, state.bindings(process.seat))
 
     def _push(self, process: Process, bindings: list[Binding], toast: str = "") -> None:
@@ -59,13 +60,15 @@ class Pushes:
         if process.joined.draws:
             update.config_rows, update.toast = config_rows(process.config.values), toast or None
             update.view = self._new_view(process)
+        update.pickers = self._new_pickers(process)
         process.link.push(update)
 
     def push_bindings(self, session: OpenSession) -> None:
         for process in session.processes:
             if process.link:
                 bindings = session.state.bindings(process.seat)
-                process.link.push(Update(bindings=bindings, view=self._new_view(process)))
+                view, changed = self._new_view(process), self._new_pickers(process)
+                process.link.push(Update(bindings=bindings, view=view, pickers=changed))
 
     async def acknowledged(self, by: Link) -> list[OpenSession]:
         """Waits briefly for every push to be applied, and returns the sessions that are late.
@@ -102,25 +105,37 @@ class Pushes:
         process.warned = {gauge.limit.name: gauge.reached for gauge in gauges}
         return any(gauge.reached for gauge in news)
 
-    def _new_view(self, process: Process) -> View | None:
-        """What it should draw, if that is not what it is drawing."""
-        if not process.joined.draws:
-            return None
-        session, seat, defaults = process.session, process.seat, BUILT_IN | process.config.values
-        facts = Facts(
+    def _facts(self, process: Process) -> Facts:
+        session, seat = process.session, process.seat
+        defaults = defaults_of(seat.host, process.config.values)
+        return Facts(
             session.state,
             seat,
-            differs=any(defaults[name] != value for name, value in session.own.items()),
+            differs=[name for name, value in session.own.items() if defaults[name] != value],
             problems=process.config.problems + process.problems,
             teammate=process.joined.teammate,
             agents=lambda: self._names.agent_types(seat),
             skills=lambda: self._names.skills(seat),
             load=lambda: self._meter.read(process),
         )
-        view, before = draw(process.screen, facts), process.view
+
+    def _new_view(self, process: Process) -> View | None:
+        """What it should draw, if that is not what it is drawing."""
+        if not process.joined.draws:
+            return None
+        view, before = draw(process.screen, self._facts(process)), process.view
         process.view = view
         return None if view == before else view
 
+    def _new_pickers(self, process: Process) -> dict[str, Picker] | None:
+        before, pages = process.pickers, process.screen.pages
+        process.pickers = pickers(process.session.id, pages, self._facts(process)) if pages else {}
+        return {
+            page: new for page, new in process.pickers.items() if new != before.get(page)
+        } or None
+
     def redraw(self, process: Process) -> None:
-        if process.link and (view := self._new_view(process)):
-            process.link.send(Update(view=view))
+        if process.link:
+            view, changed = self._new_view(process), self._new_pickers(process)
+            if view or changed:
+                process.link.send(Update(view=view, pickers=changed))

@@ -13,7 +13,7 @@ from ...machine import files, settings_files
 from ...machine.settings_files import Reading
 from ...schemas.errors import Refusal
 from ...schemas.values import Values
-from .editing import edited
+from .editing import Changes, changed, edited
 
 _TRIES = 5
 
@@ -78,7 +78,7 @@ class SettingsFile:
             if files.read(path) != data:
                 files.replace(path, data)
 
-    async def save(self, edit: Callable[[Values], Values]) -> Values:
+    async def save(self, edit: Callable[[Values], Changes]) -> Changes:
         """Sets what `edit` returns. If the file is edited meanwhile, it starts over from that."""
         for _ in range(_TRIES):
             await self.settle()
@@ -95,7 +95,7 @@ class SettingsFile:
                     return changes
         raise Refusal(f"{self.path} keeps being edited. Nothing changed; try again.")
 
-    def _write(self, old: Reading, changes: Values) -> Reading | None:
+    def _write(self, old: Reading, changes: Changes) -> Reading | None:
         data = edited(old.data, changes)
         if len(data) > files.MAX_FILE:
             raise Refusal(f"That would take {self.path} over {files.MAX_FILE} bytes.")
@@ -103,7 +103,7 @@ class SettingsFile:
             return None
         stamp = files.stamp(self.path)
         is_ours = files.read(self.path) == data
-        new = Reading(self.path, old.values | changes, [], data, stamp if is_ours else None)
+        new = Reading(self.path, changed(old.values, changes), [], data, stamp if is_ours else None)
         self._keep_as_last_good(new.values, new)
         return new
 

@@ -84,8 +84,8 @@ class Traffic:
             self._recorder.log(entry, session.id)
         for id, agent in effects.changed.items():
             self._recorder.batch.agents[session.id, id] = agent
-        if effects.changed:
-            self._directory.note(session)
+        if effects.changed or (effects.entries and session.host is not MAIN):
+            self._directory.note(session, has_history=True)  # its row tells the log its host
         for spent in effects.spent:
             self._usage.count(spent, session.id, project, now, zone)
         for kind, name, is_used in effects.seen:
@@ -100,11 +100,12 @@ class Traffic:
 
     def catch_up(self, name: str) -> None:
         """Counts what a relay reported, or decided, while no daemon heard."""
-        seat = Seat(MAIN, stack(MAIN, {}, {}, {}))
+        seat: Seat | None = None
         for spooled in self._spools.uncounted(name):
-            if spooled.prices:
-                seat.follow(stack(MAIN, still_valid({"prices": spooled.prices}), {}, {}))
             session = self._directory.open(spooled)
+            if seat is None or spooled.prices not in ({}, seat.in_force.prices):
+                prices = still_valid({"prices": spooled.prices}, session.host)
+                seat = Seat(session.host, stack(session.host, {}, prices, {}))
             if spooled.binding:
                 session.state.recall(spooled.binding)
             if isinstance(spooled.report, m.Missed):

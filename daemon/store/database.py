@@ -15,6 +15,7 @@ import trio
 
 from ...schemas.dates import DAY, day_of
 from ...schemas.errors import Refusal
+from ...schemas.hosts import MAIN, SESSION_PREFIX
 from ...schemas.records import Agent, Entry
 from . import files, shapes
 from .migrations import format_of, migrate
@@ -57,7 +58,12 @@ T = TypeVar("T")
 Sums = dict[tuple[object, ...], list[float]]
 
 
-_OF_SESSION = "substr(session, 1, length(:session)) = :session"
+_OF_SESSION = f"""
+    CASE WHEN :is_whole THEN session = :session ELSE :session = '' OR
+        1 IN (instr(session, :session), instr(session, '{SESSION_PREFIX}' || :session)) END
+    AND (:host = '' OR session != '' AND
+        :host = coalesce((SELECT host FROM sessions WHERE id = session), '{MAIN.name}'))
+"""
 _OF_AGENT = "(:agent = '' OR json_extract(data, '$.agent') = :agent)"
 _LOG_WHERE = f"FROM log WHERE time >= :since AND {_OF_SESSION} AND {_OF_AGENT}"
 
@@ -66,6 +72,9 @@ class Scope(NamedTuple):
     session: str = ""
     """The start of an id."""
     agent: str = ""
+    host: str = ""
+    is_whole: bool = False
+    """`session` is all of an id."""
 
 
 def add_up(sums: Sums, key: tuple[object, ...], amounts: Sequence[float]) -> None:
@@ -185,13 +194,13 @@ class Store:
         sql = f"SELECT DISTINCT {id} FROM log WHERE {_OF_SESSION} AND {starts} ORDER BY 1 LIMIT 5"
         return await self._run(lambda db: [row[0] for row in db.execute(sql, scope._asdict())])
 
-    async def usage(self, by: str, since_day: str, session: str = "") -> list[Any]:
+    async def usage(self, by: str, since_day: str, scope: Scope) -> list[Any]:
         key = AGENT_USAGE_KEYS[AGENT_USAGE_KEYS.index(by)]
-        is_coarse = key in USAGE_KEYS and not session
+        is_coarse = key in USAGE_KEYS and scope == Scope()
         source = "usage WHERE" if is_coarse else f"agent_usage WHERE {_OF_SESSION} AND"
         sums = ", ".join(f"sum({column})" for column in USAGE_SUMS)
         sql = f"SELECT {key}, {sums} FROM {source} day >= :day GROUP BY {key} ORDER BY {key}"
-        given = {"day": since_day, "session": session}
+        given = {"day": since_day, **scope._asdict()}
         return await self._run(lambda db: db.execute(sql, given).fetchall())
 
 
@@ -213,7 +222,7 @@ def _json(value: object) -> str:
 def _put_sessions(
     db: sqlite3.Connection, sessions: Sequence[SessionRow], columns: list[str]
 ) -> None:
-    rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned, s.cost) for s in sessions]
+    rows = [(s.id, time.time(), s.cwd, _json(s.own), s.spawned, s.cost, s.host) for s in sessions]
     update = ", ".join(f"{column} = excluded.{column}" for column in ("time", "cwd", *columns))
     _put(db, "INSERT INTO sessions", rows, f"ON CONFLICT (id) DO UPDATE SET {update}")
 

@@ -50,6 +50,9 @@ STEPS = (
         cache_write INTEGER, cost REAL, cheaper INTEGER, dearer INTEGER, unpriced INTEGER,
         PRIMARY KEY (day, project, type, model, session, agent, workflow));
     """,
+    """
+    ALTER TABLE sessions ADD COLUMN host TEXT;  -- NULL for the main one
+    """,
 )
 FORMAT = len(STEPS)
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ...schemas.errors import Refusal
+from ...schemas.hosts import SESSION_PREFIX
 from ...schemas.records import Agent
 from . import files, shapes
 from .shapes import SessionRow
@@ -57,8 +58,8 @@ class Reader:
         return next(iter(self._read(take, sql, id)), None)
 
     def session_ids(self, prefix: str) -> list[str]:
-        sql = "SELECT id FROM sessions WHERE substr(id, 1, ?) = ? LIMIT 5"
-        return self._read(str, sql, len(prefix), prefix)
+        sql = "SELECT id FROM sessions WHERE 1 IN (instr(id, ?), instr(id, ?)) LIMIT 5"
+        return self._read(str, sql, prefix, SESSION_PREFIX + prefix)
 
     def agents(self, session: str, most: int) -> list[Agent]:
         """Oldest first."""

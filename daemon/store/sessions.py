@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ...schemas.hosts import HOSTS, MAIN, Host
 from ...schemas.settings import still_valid
 from ...schemas.values import Values
 from ..policy.roster import MAX_FINISHED
@@ -13,14 +14,17 @@ class StoredSession(NamedTuple):
     cwd: str | None
     own: Values
     state: Session
+    host: Host
 
 
 def load_session(
-    reader: Reader, id: str, previous: str | None, remembered: dict[str, object] | None
+    reader: Reader, host: Host, id: str, previous: str | None, remembered: dict[str, object] | None
 ) -> StoredSession:
     """One that is not stored takes the values of the one it came from, or those remembered."""
     if row := reader.session(id):
         state = Session(reader.agents(id, MAX_FINISHED), row.spawned, row.cost)
-        return StoredSession(row.cwd, still_valid(row.own), state)
+        host = HOSTS.get(row.host or "", MAIN)
+        return StoredSession(row.cwd, still_valid(row.own, host), state, host)
     source = reader.session(previous) if previous and remembered is None else None
-    return StoredSession(None, still_valid(source.own if source else remembered or {}), Session())
+    own = still_valid(source.own if source else remembered or {}, host)
+    return StoredSession(None, own, Session(), host)

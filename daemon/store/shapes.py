@@ -110,12 +110,29 @@ class Entry(Shape):
     unpriced: int = 0
 
 
+class Model(Shape):
+    id: str
+    name: str = ""
+    provider_name: str = ""
+    efforts: list[str] = []
+    default_effort: str | None = None
+    is_unlisted: bool = False
+
+
+class Environment(Shape):
+    """What a host that lists its models had when it last ran."""
+
+    models: list[Model] = []
+    types: list[str] = []
+
+
 class SessionRow(NamedTuple):
     id: str
     cwd: str
     own: dict[str, object]
     spawned: int
     cost: float = 0.0
+    host: str | None = None
 
 
 def encode(record: object, shape: type[Shape]) -> bytes:

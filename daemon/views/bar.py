@@ -87,7 +87,7 @@ def bar(screen: Screen, facts: Facts) -> list[Row]:
         return Cell([dot(on, family.color), Label(name, dim=not on)], switch(name, on, name))
 
     def setting(label: str, name: str, value: str) -> Cell:
-        return Cell([menu(screen, label, value, named(name).kind.words, [name])])
+        return Cell([menu(screen, label, value, named(name, facts.seat.host).kind.words, [name])])
 
     def opener(panel: str, size: int) -> Button:
         arrow = "▾" if screen.panel == panel else "▸" if size > MOST_INLINE else "▴"

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ...schemas.dates import Zone
 from ...schemas.records import Effort, Entry
-from ...schemas.text import Page, compact, count
+from ...schemas.text import Page, compact, count, short_id
 from .wording import describe_cost
 
 _NOTABLE = ("deny", "warning", "finish")
@@ -19,7 +19,7 @@ def log_line(page: Page, entry: Entry, zone: Zone) -> None:
     }
     text = " ".join([_describe(entry), *(f"[{flag}]" for flag, up in flags.items() if up)])
     style = "red" if entry.differs else "yellow" if entry.event in _NOTABLE else ""
-    page.line(f"{when}  {(entry.session or '-')[:8]:<8}  {entry.event:<8}  {text}", style)
+    page.line(f"{when}  {short_id(entry.session or '-'):<8}  {entry.event:<8}  {text}", style)
 
 
 def _pair(model: str | None, effort: Effort | None) -> str:

@@ -2,7 +2,7 @@
 
 from ...schemas.records import Binding
 from ...schemas.text import compact, pad, safe, shorten, width
-from ...schemas.values import EFFORTS
+from ...schemas.values import efforts_of
 from ...schemas.views import Button, Cell, Label, Panel, Row
 from .parts import link, menu, name_label
 from .screen import MOST_INLINE, Facts, Screen
@@ -11,16 +11,21 @@ from .wording import describe_gauge, effort_state, task, tree
 MOST_ROWS = 200
 
 
-def _finish_button(binding: Binding) -> Button:
-    """A second press cuts off one that is slow to report."""
+def finishing(binding: Binding) -> tuple[str, list[str]]:
+    """A button's text and words. A second press cuts off one that is slow to report."""
     text, options = ("end now", ["--now"]) if binding.finish else ("finish", [])
-    return link(f"{text} {safe(binding.id)}", text, "finish", *options, "--", binding.id)
+    return text, ["finish", *options, "--", binding.id]
+
+
+def _finish_button(binding: Binding) -> Button:
+    text, words = finishing(binding)
+    return link(f"{text} {safe(binding.id)}", text, *words)
 
 
 def running_panel(screen: Screen, facts: Facts) -> Panel:
     agents = list(tree(facts.state.running()))
     types = [branch + name_label(agent.binding.type) for branch, agent in agents]
-    prefix = facts.seat.host.id_prefix
+    prefix, efforts = facts.seat.host.id_prefix, efforts_of(facts.seat.host)
     models = [shorten(name_label(a.binding.model).removeprefix(prefix), 24) for _, a in agents]
     tasks = [shorten(task(agent.binding), 20) for _, agent in agents]
     widths = [max(map(width, column), default=0) for column in (types, tasks, models)]
@@ -38,7 +43,7 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
             Cell([Label(pad(tasks[index], widths[1]))]),
             Cell([Label(pad(models[index], widths[2]), dim=True)]),
             Cell([Label(f"{compact(agent.tokens):>6} tok", dim=True)]),
-            Cell([menu(screen, "effort", binding.effort or "inherit", EFFORTS, words)]),
+            Cell([menu(screen, "effort", binding.effort or "inherit", efforts, words)]),
             Cell([_finish_button(binding)]),
             *(Cell([Label(mark, "warning")]) for mark in marks),
         ]

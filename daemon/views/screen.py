@@ -26,6 +26,8 @@ class Screen:
     """By panel and group: how many rows show, once the user has pressed anything there."""
     viewing: str | None = None
     """The subagent whose transcript is on screen."""
+    pages: list[str] = field(default_factory=list[str])
+    """The session and the subagents that a web page is open on."""
     refusals: int = 0
     """A menu keeps showing a pick until its key changes, so this is part of each key."""
 
@@ -35,7 +37,8 @@ class Facts(NamedTuple):
 
     state: Session
     seat: Seat
-    differs: bool
+    differs: list[str]
+    """The session's own values that are not the defaults."""
     problems: list[str]
     teammate: str | None
     agents: Callable[[], list[str]]

@@ -5,17 +5,18 @@ from typing import NamedTuple
 import msgspec
 
 from ...schemas.dates import age
+from ...schemas.hosts import MAIN, Host
 from ...schemas.messages import Load
 from ...schemas.records import Agent, known_cost
-from ...schemas.settings import BUILT_IN
-from ...schemas.text import Page, compact, count
+from ...schemas.settings import built_in
+from ...schemas.text import Page, compact, count, short_id
 from ...schemas.values import Values, show
 from ..policy.layers import InForce
 from ..policy.limits import Gauge, daily_gauges
 from ..policy.models import AS_ASKED
 from .wording import describe_cost, describe_gauge, effort_state, task
 
-_ALWAYS_SHOWN = list(BUILT_IN)[: list(BUILT_IN).index("pin")]
+_ALWAYS_SHOWN = list(built_in(MAIN))[: list(built_in(MAIN)).index("pin")]
 
 
 class SessionStatus(NamedTuple):
@@ -38,19 +39,32 @@ class Status(NamedTuple):
     started: float
     is_managed: bool
     problems: list[str]
-    load: Load
-    defaults: Values
+    load: Load | None
+    """None where nothing of other sessions may be shown."""
+    now: float
+    hosts: dict[Host, Values]
+    """The defaults of each."""
     sessions: list[SessionStatus]
 
     @property
+    def defaults(self) -> Values:
+        return next(iter(self.hosts.values()))
+
+    @property
+    def budgets(self) -> list[Gauge]:
+        each = (daily_gauges(values, self.load) for values in self.hosts.values() if self.load)
+        return list(dict.fromkeys(gauge for gauges in each for gauge in gauges))
+
+    @property
     def cooling(self) -> list[str]:
-        return [model for model, each in self.load.cooling.items() if each.until > self.load.now]
+        cooling = self.load.cooling if self.load else {}
+        return [model for model, each in cooling.items() if each.until > self.now]
 
 
 def session_values(page: Page, id: str, in_force: InForce, own: Values, defaults: Values) -> None:
-    notes = {name: f"* this session (default {show((BUILT_IN | defaults)[name])})" for name in own}
+    notes = {name: f"* this session (default {show(defaults[name])})" for name in own}
     notes |= {name: "! project" for name, layer in in_force.layers.items() if layer == "project"}
-    page.line(f"Session {id[:8]}", "bold")
+    page.line(f"Session {short_id(id)}", "bold")
     page.values(in_force.values, notes)
 
 
@@ -58,6 +72,7 @@ def as_json(status: Status) -> str:
     sessions = [
         {
             "id": session.id,
+            "host": session.in_force.host.word,
             "cwd": session.cwd,
             "values": session.in_force.values,
             "own": session.own,
@@ -77,14 +92,15 @@ def as_json(status: Status) -> str:
         "started": status.started,
         "systemd": status.is_managed,
         "problems": status.problems,
-        "running": status.load.running,
-        "tokensToday": status.load.tokens_today,
-        "costToday": status.load.cost_today,
+        "running": status.load and status.load.running,
+        "tokensToday": status.load and status.load.tokens_today,
+        "costToday": status.load and status.load.cost_today,
         "cooling": status.cooling,
     }
     document = {"daemon": daemon, "defaults": status.defaults, "sessions": sessions}
-    budgets = gauges_as_json(daily_gauges(status.defaults, status.load))
-    return msgspec.json.encode({**document, "budgets": budgets}).decode()
+    hosts = {host.word: values for host, values in status.hosts.items()}
+    more = {"hosts": hosts, "budgets": gauges_as_json(status.budgets)}
+    return msgspec.json.encode({**document, **more}).decode()
 
 
 def gauges_as_json(gauges: list[Gauge]) -> list[dict[str, object]]:
@@ -124,16 +140,17 @@ def _agent_json(agent: Agent) -> dict[str, object]:
 
 def as_text(status: Status, color: bool) -> str:
     page, manager = Page(color), ", under systemd" if status.is_managed else ""
-    up = age(status.started, status.load.now).replace("now", "under a minute")
+    up = age(status.started, status.now).replace("now", "under a minute")
     page.line(f"Daemon {status.version}, pid {status.pid}, up {up}{manager}", "bold")
     for problem in status.problems:
         page.line(f"  {problem}", "red")
     for model in status.cooling:
         page.line(f"  {model} failed a moment ago; new subagents take a fallback.", "yellow")
-    gauge_lines(page, daily_gauges(status.defaults, status.load))
-    page.line("Defaults", "bold")
-    defaults = status.defaults.items()
-    page.values({k: v for k, v in defaults if k in _ALWAYS_SHOWN or v != BUILT_IN[k]})
+    gauge_lines(page, status.budgets)
+    for host, values in status.hosts.items():
+        page.line("Defaults" if host is MAIN else f"Defaults in {host.title}", "bold")
+        usual = built_in(host)
+        page.values({k: v for k, v in values.items() if k in _ALWAYS_SHOWN or v != usual[k]})
     for session in status.sessions:
         _session_text(page, session)
     if not status.sessions:
@@ -142,7 +159,8 @@ def as_text(status: Status, color: bool) -> str:
 
 
 def _session_text(page: Page, session: SessionStatus) -> None:
-    page.line(f"Session {session.id[:8]}  {session.cwd}", "bold")
+    host = "" if (host := session.in_force.host) is MAIN else f"  in {host.title}"
+    page.line(f"Session {short_id(session.id)}  {session.cwd}{host}", "bold")
     values, layers = session.in_force.values, session.in_force.layers
     for layer in ("session", "project"):
         if names := [name for name in values if layers.get(name) == layer]:

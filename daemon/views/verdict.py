@@ -23,10 +23,11 @@ def choice(
         model = "its parent's model"
     elif model is None:
         model, model_reason = _unknown(spawn)
-        model_reason += f"; one that is off becomes {models.in_force.settings.default_model}"
+        model_reason += f"; one that is off becomes {models.default or 'the nearest that is on'}"
     else:
         model_reason += "" if models.allows(model) else ", although it is off"
-        if level and (sent := models.catalogue.effort_as_sent(level, model)) != level:
+        is_known = not models.catalogue.host.lists_models or models.catalogue.environment.models
+        if level and is_known and (sent := models.catalogue.effort_as_sent(level, model)) != level:
             at = f"{sent} effort" if sent else "no set effort"
             effort_reason += f", but the model or the host does not take {level}"
     page.line(f"Runs on {model} at {at}.", "green")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ...schemas.dates import age
+from ...schemas.hosts import MAIN
 from ...schemas.records import Agent, Binding, known_cost
-from ...schemas.settings import BUILT_IN, TABLE
+from ...schemas.scopes import defaults_of, key_of
 from ...schemas.text import compact, safe, shorten
-from ...schemas.values import SWITCH, Value, Values, show
+from ...schemas.values import Value, Values, host_named, show
 from ..policy.limits import Gauge
 
 PROJECT_CHANGED = "The project's restrictions changed (from its file)"
@@ -15,12 +16,18 @@ LONGEST_TASK = 32
 
 
 def describe_changes(before: Values, after: Values) -> str:
-    changed = (name for name in after if after[name] != before[name])
-    return "; ".join(_describe(name, before[name], after[name]) for name in changed)
+    """A key that one side lacks has there the value that would hold without it."""
+
+    def value(key: str, values: Values) -> Value:
+        name, word = key_of(key)
+        return values[key] if key in values else defaults_of(host_named(word) or MAIN, values)[name]
+
+    pairs = ((key, value(key, before), value(key, after)) for key in before | after)
+    return "; ".join(_describe(*pair) for pair in pairs if pair[1] != pair[2])
 
 
 def _describe(name: str, before: Value, after: Value) -> str:
-    if name.startswith("disabled") and isinstance(before, list) and isinstance(after, list):
+    if "disabled" in name and isinstance(before, list) and isinstance(after, list):
         old, new = set(before), set(after)
         steps = [f"+{item}" for item in after if item not in old]
         steps += (f"-{item}" for item in before if item not in new)
@@ -72,15 +79,14 @@ def effort_state(agent: Agent) -> str:
         return ""
     if wanted != agent.tried_effort:
         return "pending"
-    return "not applied" if agent.sent_effort else ""  # some models take no effort
+    is_the_nearest = agent.binding.is_fitted and agent.sent_effort == agent.binding.effective
+    return "not applied" if agent.sent_effort and not is_the_nearest else ""  # some take no effort
 
 
 def config_rows(defaults: Values) -> dict[str, bool | str]:
     """The defaults as a host's own settings menu holds them."""
-    values = BUILT_IN | defaults
-    return {
-        s.name: bool(values[s.name]) if s.kind is SWITCH else show(values[s.name]) for s in TABLE
-    }
+    values = defaults_of(MAIN, defaults).items()
+    return {name: value if isinstance(value, bool) else show(value) for name, value in values}
 
 
 def tree(running: list[Agent]) -> Iterator[tuple[str, Agent]]:

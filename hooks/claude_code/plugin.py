@@ -2,14 +2,13 @@
 
 import os
 
-import msgspec
-
-from ...client.launch import python_running
 from ...machine import files, paths
 from ...schemas import VERSION
 from ...schemas.hosts import CLAUDE_CODE
-from ...schemas.settings import TABLE, Setting
-from ...schemas.values import SWITCH, show
+from ...schemas.settings import Setting, table
+from ...schemas.values import show
+from .. import plugin_files
+from ..plugin_files import as_json, build, relay_command
 from .folders import plugin_dir
 
 SOURCE = os.path.join(os.path.dirname(__file__), "mod")
@@ -17,14 +16,9 @@ PLUGIN_ID = f"{paths.NAME}@{paths.NAME}"
 _DESCRIPTION = "Decides which models, effort, agent types and skills subagents may use"
 
 
-def build() -> str:
-    """Differs after every upgrade, also between two commits of one version."""
-    return f"{VERSION}+{os.stat(f'{SOURCE}/mod.ts').st_mtime_ns}"
-
-
 def _row(setting: Setting) -> dict[str, object]:
     row: dict[str, object] = {"title": f"Subagents: {setting.label}", "description": setting.help}
-    if setting.kind is SWITCH:
+    if isinstance(setting.default, bool):
         return row | {"type": "boolean", "default": setting.default}
     if setting.kind.closed:
         row["options"] = setting.kind.words
@@ -33,39 +27,31 @@ def _row(setting: Setting) -> dict[str, object]:
     return row | {"type": "string", "default": show(setting.default)}
 
 
-def _json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
-
-
 def contents() -> dict[str, bytes]:
     """By path under the data folder, which is also a marketplace that holds this one plugin."""
     about = {"name": paths.NAME, "description": _DESCRIPTION}
     author = {"name": f"The {paths.NAME} authors"}
     manifest = {"version": VERSION, "author": author, "types": "./hooks/contract.d.ts"}
-    rows = {setting.name: _row(setting) for setting in TABLE}
-    relay = [*python_running("hooks.relay"), build(), CLAUDE_CODE.name, plugin_dir()]
+    rows = {setting.name: _row(setting) for setting in table(CLAUDE_CODE)}
+    relay = relay_command(CLAUDE_CODE, plugin_dir())
     return {
         **{f"plugin/hooks/{n}": files.read(f"{SOURCE}/{n}") or b"" for n in os.listdir(SOURCE)},
-        "plugin/hooks/launch.ts": b"export const RELAY: string[] = " + _json(relay),
-        "plugin/hooks/hooks.json": _json({"modules": ["./mod.ts"]}),
-        "plugin/.claude-plugin/plugin.json": _json({**about, **manifest, "userConfig": rows}),
-        ".claude-plugin/marketplace.json": _json(
+        "plugin/hooks/launch.ts": b"export const RELAY: string[] = " + as_json(relay),
+        "plugin/hooks/hooks.json": as_json({"modules": ["./mod.ts"]}),
+        "plugin/.claude-plugin/plugin.json": as_json({**about, **manifest, "userConfig": rows}),
+        ".claude-plugin/marketplace.json": as_json(
             {**about, "owner": author, "plugins": [{**about, "source": "./plugin"}]}
         ),
     }
 
 
 def outdated_files() -> dict[str, bytes]:
-    root = paths.data_dir()
-    wanted = {f"{root}/{name}": data for name, data in contents().items()}
-    return {path: data for path, data in wanted.items() if files.read(path) != data}
+    return plugin_files.outdated(paths.data_dir(), contents())
 
 
 def write_plugin() -> str:
     """Touches only what differs, since a live session reloads a mod whose files change."""
-    # New files first, so that a reload in the middle finds all that is imported.
-    for path, data in sorted(outdated_files().items(), key=lambda file: os.path.exists(file[0])):
-        files.replace(path, data)
+    plugin_files.write(outdated_files())
     return plugin_dir()
 
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from ...machine.paths import as_text
 from ...schemas.environment import Definition, Environment
+from ...schemas.hosts import CLAUDE_CODE
 from ...schemas.messages import Catalog, Inline, Join, Served, Skill, Spawn, Step
-from ...schemas.values import FAMILIES
 from ...schemas.wire import Message
 from . import command_line, settings
 from .charges import Charged, Charges
@@ -46,7 +46,7 @@ class Listed(Message):
     is_teammate: bool = False
 
 
-NOTES = Facts | Listed | Charged
+NOTES = Facts, Listed, Charged
 
 
 class HostProcess:
@@ -116,7 +116,10 @@ class HostProcess:
         return None if (model := short(self._get(name))) == "inherit" else model
 
     def read_environment(self, merged: Json) -> Environment:
-        ids = {each: self._model(f"ANTHROPIC_DEFAULT_{each.upper()}_MODEL") for each in FAMILIES}
+        ids = {
+            each: self._model(f"ANTHROPIC_DEFAULT_{each.upper()}_MODEL")
+            for each in CLAUDE_CODE.aliases
+        }
         overrides = _table_of(merged, "modelOverrides")
         advisor = last(self._flags, "--advisor") or short(merged.get("advisorModel"))
         return Environment(

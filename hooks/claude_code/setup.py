@@ -4,7 +4,7 @@ import msgspec
 
 from ...schemas.base import Record
 from ...schemas.environment import Definition
-from ...schemas.values import FAMILIES, LEVELS
+from ...schemas.hosts import CLAUDE_CODE
 from .reading import Json, text
 
 
@@ -43,6 +43,6 @@ def unpack(packed: str | None, root: str) -> Setup:
 
 def definition_of(fields: Json) -> Definition:
     model, effort = text(fields.get("model")), (text(fields.get("effort")) or "").lower()
-    if model and model.lower() in (*FAMILIES, "inherit"):
+    if model and model.lower() in (*CLAUDE_CODE.aliases, "inherit"):
         model = model.lower()
-    return Definition(model, effort if effort in LEVELS else None)
+    return Definition(model, effort if effort in CLAUDE_CODE.levels else None)

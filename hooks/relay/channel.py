@@ -175,6 +175,7 @@ class Channel:
             binding,
             joined.own,
             joined.previous,
+            host=joined.host,
         )
         if isinstance(report, m.Served) and report.usd is None:
             spooled.prices = self._memory.prices

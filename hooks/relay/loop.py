@@ -6,7 +6,7 @@ import os
 import select
 import sys
 import time
-from typing import Any
+from typing import Any, Union
 
 import msgspec
 
@@ -42,8 +42,9 @@ def _readable(files: list[int], seconds: float | None) -> list[int]:
 class Relay:
     def __init__(self, host: Host, plugin_folder: str | None) -> None:
         self._host, self._plugin_folder = host, plugin_folder
-        self._notes: Any = registry.processes(host).NOTES
-        self._decode = msgspec.json.Decoder(m.Up | m.Leave | self._notes).decode
+        self._notes = registry.processes(host).NOTES
+        kinds: Any = Union[(m.Up, m.Leave, *self._notes)]
+        self._decode = msgspec.json.Decoder(kinds).decode
         self._lines: dict[str, Line] = {}
         self._started_at = -math.inf
 

@@ -24,6 +24,7 @@ class Offline:
     def __init__(self, joined: m.Join, fixed: m.Policy | None = None) -> None:
         """`fixed` stands in for the files once they have been uninstalled."""
         self._joined, self._fixed, self._zone = joined, fixed, zone_of(joined.where)
+        self._host = HOSTS[joined.host]
         self._reader = Reader(paths.store_file())
         self._news: list[m.Update | m.Missed] = []
         self._readings: dict[bool, settings_files.Reading] = {}
@@ -32,9 +33,9 @@ class Offline:
         """What the daemon last said of today, and what has been spent since."""
         self._heard.add(self._load.now, Sum(self._load.tokens_today, self._load.cost_today))
 
-        _, own, self._state = self._stored()
-        self._own = own if joined.own is None else still_valid(joined.own)
-        self._seat = Seat(HOSTS[joined.host], self._in_force(), one_shot=joined.one_shot)
+        _, own, self._state, _ = self._stored()
+        self._own = own if joined.own is None else still_valid(joined.own, self._host)
+        self._seat = Seat(self._host, self._in_force(), one_shot=joined.one_shot)
         self._spools = unstored(self._reader)
         for spooled in self._spools.news():
             self._take_spooled(spooled)
@@ -42,7 +43,7 @@ class Offline:
             read = spent_today(self._reader, now := time.time(), self._zone)
             self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
         self._state.restore(self._seat, joined, m.Load(now=time.time()))
-        self._follow(self._seat.in_force)
+        self._follow(self._seat.as_written)
 
     @property
     def models(self) -> Models:
@@ -51,11 +52,13 @@ class Offline:
     def _stored(self) -> StoredSession:
         joined = self._joined
         try:
-            return load_session(self._reader, joined.session, joined.previous, joined.own)
+            return load_session(
+                self._reader, self._host, joined.session, joined.previous, joined.own
+            )
         except Unreadable as error:
             if joined.own is None and self._reader.exists:
                 self._news.append(m.Update(toast=f"{error} This session's values are unknown."))
-            return StoredSession(None, {}, Session())
+            return StoredSession(None, {}, Session(), self._host)
 
     def _read(self, path: str, *, is_project: bool) -> settings_files.Reading:
         old = self._readings.get(is_project)
@@ -65,11 +68,11 @@ class Offline:
         return self._readings[is_project]
 
     def _in_force(self) -> InForce:
+        host = self._host
         if self._fixed:
-            return InForce(self._fixed.settings | self._fixed.added, self._fixed.layers, [])
-        host = HOSTS[self._joined.host]
+            return InForce(host, self._fixed.settings | self._fixed.added, self._fixed.layers, [])
         defaults = self._read(config_of(self._joined.where), is_project=False).values
-        path = settings_files.nearest(host.project_file, self._joined.cwd)
+        path = settings_files.nearest(host.project_files, self._joined.cwd)
         if (old := self._readings.get(True)) and self._read(old.path, is_project=True).settles_at:
             path = old.path  # it is being saved
         project = self._read(path, is_project=True).values if path else {}
@@ -109,11 +112,8 @@ class Offline:
     def answer(self, question: m.Question) -> m.Verdict:
         now = time.time()
         if isinstance(question, m.Call | m.Spawn | m.Skill):
-            in_force = self._in_force()
-            if (in_force.values, in_force.layers) != (
-                self._seat.in_force.values,
-                self._seat.in_force.layers,
-            ):
+            in_force, old = self._in_force(), self._seat.as_written
+            if (in_force.values, in_force.layers) != (old.values, old.layers):
                 self._follow(in_force)
         limits = self._seat.in_force.limits if isinstance(question, m.Spawn | m.Step) else {}
         self._state.expire(now)

@@ -14,7 +14,7 @@ from subagent_models.daemon.sessions import pushes
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.framing import MAX_REQUEST, frame
 from subagent_models.schemas.grammar import OPTIONS, VERBS
-from subagent_models.schemas.settings import BUILT_IN
+from subagent_models.schemas.settings import every
 from subagent_models.schemas.wire import Command, Goodbye, Hello, Reply
 
 
@@ -58,7 +58,7 @@ async def test_mutated_frames_harm_nobody(daemon):
 async def test_any_command_gets_a_reply(daemon):
     rng, peer = random.Random(2), await daemon.connect("s", draws=True)
     await peer.start("a")
-    firsts = [*BUILT_IN, *(verb.name for verb in VERBS)]
+    firsts = [*(row.name for row in every()), *(verb.name for verb in VERBS)]
     words = ["on", "off", "low", "haiku", "3", "s", "a", "", "!", "*", "[", "'", "\0", "日本", "-1"]
     words += ["off-unused", "skills", "sort", "unfold", "--", *(f"--{name}" for name in OPTIONS)]
     for _ in range(1500):

@@ -84,6 +84,7 @@ class Request:
         self.body, self.messages, self.model = body, body["messages"], body["model"]
         self.agent = headers.get("x-claude-code-agent-id")
         self.session = headers.get("x-claude-code-session-id")
+        self.dsh_agent = headers.get("x-deepseek-harness-session-id")
         self.betas = headers.get("anthropic-beta", "")
         self.input_tokens, self.cached = 100, {}
         self.tag, self.step = None, 0
@@ -92,7 +93,8 @@ class Request:
             for block in blocks(message) if message["role"] != "assistant" else ():
                 for tag in re.findall(r"\[\[([\w-]+)\]\]", block.get("text", "")):
                     self.tag, self.step = tag, 0
-        if "format" in body.get("output_config", {}):  # the host asks for a session's title
+        is_dsh_title = self.dsh_agent and not body.get("tools")
+        if "format" in body.get("output_config", {}) or is_dsh_title:  # it asks for a title
             self.tag = "title"
 
     @property
@@ -101,17 +103,19 @@ class Request:
 
     @property
     def is_compacted(self):
-        return "ran out of" in json.dumps(self.messages[0])
+        return bool(re.search("ran out of|compacted-summary", json.dumps(self.messages[0])))
 
     @property
     def family(self):
-        found = re.search("opus|sonnet|haiku|fable", self.model)
+        found = re.search("opus|sonnet|haiku|fable|flash|pro", self.model)
         return found[0] if found else self.model
 
     @property
     def effort(self):
         """By the API's rule: a marker counts only from a user turn that has new input."""
         level, had_input, marked = None, False, False
+        if self.dsh_agent and self.body.get("thinking") == {"type": "disabled"}:
+            return "off"
         for message in self.messages:
             if message["role"] == "user":
                 had_input = any(block["type"] != "tool_result" for block in blocks(message))
@@ -119,6 +123,12 @@ class Request:
                 marked = True
                 level = message["output_config"]["effort"] if had_input else level
         return level if marked else self.body.get("output_config", {}).get("effort")
+
+    @property
+    def system(self):
+        """The system prompt in force, which a later system message replaces."""
+        later = [m["content"] for m in self.messages if m["role"] == "system" and m["content"]]
+        return json.dumps(later[-1] if later else self.body.get("system"))
 
     @property
     def results(self):

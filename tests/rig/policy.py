@@ -5,9 +5,8 @@ from subagent_models.daemon.policy.seat import Seat
 from subagent_models.daemon.policy.session import Session
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.hosts import MAIN
-from subagent_models.schemas.values import FAMILIES
 
-IDS = {family: f"claude-{family}-5-6" for family in FAMILIES}
+IDS = {family: f"claude-{family}-5-6" for family in MAIN.aliases}
 
 
 class session_with:

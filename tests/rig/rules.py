@@ -14,6 +14,8 @@ class Model(NamedTuple):
 
 
 _MODELS = {
+    "deepseek": Model(1_000_000, ("low", "high", "max")),
+    "plain": Model(1_000_000, ()),
     "claude-3|(haiku|sonnet)-4-5": Model(200_000, ()),
     "opus-4-5": Model(200_000, _LEVELS[:3]),
     "(opus|sonnet)-4-6": Model(1_000_000, (*_LEVELS[:3], "max")),

@@ -13,6 +13,7 @@ from subagent_models.schemas.dates import read_moment, read_seed
 from subagent_models.schemas.errors import Refusal, UsageError
 from subagent_models.schemas.framing import FrameReader, FrameTooLarge, frame
 from subagent_models.schemas.grammar import OPTIONS, VERBS, parse
+from subagent_models.schemas.hosts import HOSTS, MAIN
 from subagent_models.schemas.values import show
 
 
@@ -38,7 +39,12 @@ def test_an_oversized_frame_is_refused_from_its_header():
         list(FrameReader(100).feed((101).to_bytes(4)))
 
 
-vocabulary = [*settings.BUILT_IN, *(v.name for v in VERBS), *(f"--{name}" for name in OPTIONS)]
+ROWS = [row for host in HOSTS.values() for row in settings.table(host)]
+vocabulary = [
+    *(row.name for row in ROWS),
+    *(v.name for v in VERBS),
+    *(f"--{name}" for name in OPTIONS),
+]
 
 
 @given(st.lists(st.sampled_from(vocabulary) | st.text(), max_size=4))
@@ -57,7 +63,7 @@ given_values = st.one_of(
 )
 
 
-@pytest.mark.parametrize("setting", settings.TABLE, ids=lambda setting: setting.name)
+@pytest.mark.parametrize("setting", ROWS, ids=lambda setting: setting.name)
 @given(given_values)
 def test_any_accepted_value_survives_the_file_and_being_typed_again(setting, raw):
     try:
@@ -69,7 +75,7 @@ def test_any_accepted_value_survives_the_file_and_being_typed_again(setting, raw
 
 
 def test_every_default_can_be_typed():
-    assert all(setting.read(show(setting.default)) == setting.default for setting in settings.TABLE)
+    assert all(setting.read(show(setting.default)) == setting.default for setting in ROWS)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +95,7 @@ def test_every_default_can_be_typed():
     ],
 )
 def test_spellings(name, typed, value):
-    assert settings.named(name).read(typed) == value
+    assert settings.named(name, MAIN).read(typed) == value
 
 
 @pytest.mark.parametrize(
@@ -101,7 +107,7 @@ def test_spellings(name, typed, value):
 )  # fmt: skip
 def test_ambiguous_or_wrong_values_are_refused(name, typed):
     with pytest.raises(UsageError, match=name):
-        settings.named(name).read(typed)
+        settings.named(name, MAIN).read(typed)
 
 
 def test_saving_keeps_comments_spelling_and_line_ends():
@@ -162,7 +168,7 @@ def test_one_bad_date_refuses_the_file(raw):
     ],
 )
 def test_dollars_as_people_write_them(raw, value):
-    assert settings.named("dailyCost").read(raw) == value
+    assert settings.named("dailyCost", MAIN).read(raw) == value
 
 
 @pytest.mark.parametrize(
@@ -170,9 +176,9 @@ def test_dollars_as_people_write_them(raw, value):
 )
 def test_what_is_not_dollars_is_refused(raw):
     with pytest.raises(UsageError, match="dailyCost"):
-        settings.named("dailyCost").read(raw)
+        settings.named("dailyCost", MAIN).read(raw)
 
 
 @pytest.mark.parametrize(("raw", "minutes"), [(90, 90), ("5m", 5), ("5 Min", 5), ("2h", 120)])
 def test_minutes_as_people_write_them(raw, minutes):
-    assert settings.named("maxAgentMinutes").read(raw) == minutes
+    assert settings.named("maxAgentMinutes", MAIN).read(raw) == minutes

@@ -3,8 +3,10 @@
 import glob
 import os
 
-from ....machine import files, paths
+from ....client.setup.places import Register, distinct
 from ..folders import claude_dir
+
+INSTALLED = Register("accounts")
 
 
 def _is_linked(folder: str) -> bool:
@@ -23,30 +25,9 @@ def used() -> list[str]:
     return sorted(folders, key=_is_linked)
 
 
-def _register() -> str:
-    return f"{paths.data_dir()}/accounts"
-
-
-def registered() -> set[str]:
-    """Those that `install` has been run for."""
-    return set(filter(None, os.fsdecode(files.read(_register()) or b"").split("\0")))
-
-
-def register(folders: set[str]) -> None:
-    files.replace(_register(), os.fsencode("\0".join(sorted(folders))))
-
-
-def distinct(folders: list[str], besides: list[str] | None = None) -> list[str]:
-    """Each folder once, under the first of its names."""
-    names = dict.fromkeys(map(os.path.realpath, besides or []), "")
-    for folder in map(os.path.expanduser, folders):
-        names.setdefault(os.path.realpath(folder), os.path.abspath(folder))
-    return list(filter(None, names.values()))
-
-
 def every() -> list[str]:
     """The one that plain `claude` uses, then the others."""
-    return distinct([claude_dir(), *used(), *filter(os.path.isdir, sorted(registered()))])
+    return distinct([claude_dir(), *used(), *filter(os.path.isdir, sorted(INSTALLED.read()))])
 
 
 def choose(named: list[str]) -> tuple[list[str], list[str]]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from ....client.setup.findings import Finding, our_command
 from ....machine import whereabouts
+from ....schemas.hosts import CLAUDE_CODE
 from ....schemas.messages import Join
-from ....schemas.values import FAMILIES, LEVELS
 from ...relay.offline import Offline
 from ..processes import of_shell
 from ..reading import table
@@ -27,7 +27,7 @@ def _models_here(account: Account) -> "Models":
 
 def _covers(models: "Models", listed: str, model: str) -> bool:
     """An alias stands for its whole family, and an id for those that begin with it."""
-    if listed in FAMILIES or model in FAMILIES:
+    if listed in CLAUDE_CODE.aliases or model in CLAUDE_CODE.aliases:
         return models.catalogue.family(listed) == models.catalogue.family(model)
     return model.lower().startswith(listed.lower())
 
@@ -53,7 +53,11 @@ def _mapped_default(models: "Models") -> Iterator[Finding]:
     overrides = catalogue.environment.overrides
     newest = (own for own in overrides if default in own and catalogue.is_newest(own))
     family = catalogue.family(next(newest, default))
-    if default in FAMILIES and family in FAMILIES and not models.in_force.is_on(family):
+    if (
+        default in CLAUDE_CODE.aliases
+        and family in CLAUDE_CODE.aliases
+        and not models.in_force.is_on(family)
+    ):
         fix = f"Remove that mapping, or run {our_command(family, 'on')}."
         text = (
             f"a variable or modelOverrides maps {default}, the default, to {family}, which is off"
@@ -73,9 +77,11 @@ def _caps(native: NativeSettings, models: "Models") -> Iterator[Native]:
 
 def _effort_caps(caps: list[Native], effort: str) -> Iterator[Finding]:
     """The lowest cap holds, wherever it is set."""
-    for cap in (each for each in caps if each.value in LEVELS[:-1]):
+    for cap in (each for each in caps if each.value in CLAUDE_CODE.levels[:-1]):
         text = f"{cap} caps effort at {cap.value}"
-        if effort in LEVELS and LEVELS.index(effort) > LEVELS.index(cap.value):
+        if effort in CLAUDE_CODE.levels and CLAUDE_CODE.levels.index(
+            effort
+        ) > CLAUDE_CODE.levels.index(cap.value):
             yield Finding("FAIL", text, f"Run {our_command('effort', cap.value)}.")
         else:
             yield Finding("note", text)

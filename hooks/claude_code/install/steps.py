@@ -1,9 +1,12 @@
 """The steps that put us into Claude Code's accounts, take us out, and check them."""
 
+import os
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from ....client.setup.findings import Finding
+from ....client.setup.places import distinct
 from ....machine import paths
 from ....schemas.errors import Refusal
 from ...registry import Options, Step
@@ -15,6 +18,18 @@ from .account import OLDEST_FOR_HOOK, OLDEST_FOR_MOD, UPDATE, Account
 from .checks import install_fix
 
 
+def is_present() -> bool:
+    return bool(shutil.which("claude"))
+
+
+def is_installed() -> bool:
+    return os.path.isdir(plugin_dir())
+
+
+def own_folders() -> list[str]:
+    return [plugin_dir(), f"{paths.data_dir()}/.claude-plugin", accounts.INSTALLED.path]
+
+
 def _refuse_if_unfit(account: Account, *, hook: bool) -> None:
     account.settings()  # refuses a broken file
     if too_old := account.too_old(OLDEST_FOR_HOOK if hook else OLDEST_FOR_MOD):
@@ -22,7 +37,7 @@ def _refuse_if_unfit(account: Account, *, hook: bool) -> None:
 
 
 def _noting(account: Account, action: Callable[[], object]) -> None:
-    accounts.register(accounts.registered() | {account.folder})
+    accounts.INSTALLED.write(accounts.INSTALLED.read() | {account.folder})
     action()
 
 
@@ -73,11 +88,13 @@ def install_steps(options: Options) -> list[Step]:
 
 
 def uninstall_steps(options: Options) -> tuple[list[Step], list[str]]:
-    registered = sorted(accounts.registered())
-    folders = accounts.distinct(options.get("config-dir") or [claude_dir(), *registered])
+    registered = sorted(accounts.INSTALLED.read())
+    folders = distinct(options.get("config-dir") or [claude_dir(), *registered])
     steps = [step for folder in folders for step in _out_of(Account(folder))]
-    if left := accounts.distinct(registered, besides=folders):
-        steps.append(("note the accounts that remain", partial(accounts.register, set(left))))
+    if left := distinct(registered, besides=folders):
+        steps.append(
+            ("note the accounts that remain", partial(accounts.INSTALLED.write, set(left)))
+        )
     return steps, left
 
 

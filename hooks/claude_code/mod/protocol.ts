@@ -58,6 +58,16 @@ export type Binding = {
   finish?: Finish
   name?: string
   description?: string
+  isFitted?: boolean
+}
+
+export type Model = {
+  id: string
+  name?: string
+  providerName?: string
+  efforts?: Array<string>
+  defaultEffort?: string
+  isUnlisted?: boolean
 }
 
 export type Environment = {
@@ -69,6 +79,8 @@ export type Environment = {
   maxEffort?: string
   plainEffort?: boolean
   setup?: string
+  models?: Array<Model>
+  types?: Array<string>
 }
 
 export type Whereabouts = {
@@ -152,6 +164,7 @@ export type Command = {
   cwd?: string
   where?: Whereabouts
   environment?: Environment
+  subagent?: string
   id?: number
 }
 
@@ -164,6 +177,7 @@ export type Seed = {
 export type Viewing = {
   kind: 'viewing'
   agent?: string
+  pages?: Array<string>
 }
 
 export type Entry = {
@@ -233,6 +247,7 @@ export type Failed = {
   agent: string
   error: string
   tried?: Array<string>
+  compacted?: boolean
   id?: number
 }
 
@@ -431,6 +446,25 @@ export type View = {
   panel?: Panel
 }
 
+export type Line = {
+  text: string
+  detail?: string
+  words?: Array<string>
+  lines?: Array<Line>
+  isChosen?: boolean
+  isHeading?: boolean
+  isWarning?: boolean
+  button?: string
+}
+
+export type Picker = {
+  lines: Array<Line>
+  label?: string
+  effort?: string
+  title?: string
+  warns?: boolean
+}
+
 export type Update = {
   kind: 'update'
   serial?: number
@@ -447,6 +481,7 @@ export type Update = {
   spawned?: number
   load?: Load
   stored?: number
+  pickers?: Record<string, Picker>
 }
 
 export type Down = Welcome | Goodbye | Reply | Verdict | Update
@@ -454,3 +489,7 @@ export type Down = Welcome | Goodbye | Reply | Verdict | Update
 export type Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
 
 export type Item = Label | Button | Menu
+
+export type Leave = {
+  kind: 'leave'
+}

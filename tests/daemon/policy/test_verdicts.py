@@ -13,7 +13,8 @@ from subagent_models.daemon.policy.roster import MAX_FINISHED
 from subagent_models.schemas import messages as m
 from subagent_models.schemas.environment import Environment
 from subagent_models.schemas.hosts import MAIN
-from subagent_models.schemas.values import EFFORTS, FAMILIES, LEVELS
+
+FAMILIES, LEVELS, EFFORTS = MAIN.aliases, MAIN.levels, ("inherit", *MAIN.levels)
 
 models = st.sampled_from([*FAMILIES, *IDS.values(), "claude-sonnet-4-5[1m]", "gateway-x"])
 types = st.sampled_from(["general-purpose", "Explore", "kit:a"])

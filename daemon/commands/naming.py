@@ -1,0 +1,81 @@
+"""The models that a command names: finding them, and warning of one that will disappoint."""
+
+import contextlib
+
+from ...schemas.errors import UsageError, nearest
+from ...schemas.values import Value, Values, read_model
+from ..policy.listed import Listed, resolve, with_models
+from .context import Context
+
+_WHEN_OFF = {
+    "pin": "but a pin holds all the same",
+    "rules": "so these subagents run on the default model",
+    "fallback": "so it is passed over",
+    "overBudget": "so past a budget subagents are refused and finished",
+    "defaultModel": "so the nearest model that is on takes its place",
+}
+
+
+def model_named(context: Context, word: str, *others: str) -> str:
+    model = read_model(word, context.host, others)
+    return model if model in others else _full_id(context, model)
+
+
+def _full_id(context: Context, word: str) -> str:
+    """With no process to ask, the list may be out of date, so a full id is taken on trust."""
+    catalogue = context.here.seat.models.catalogue
+    if not (isinstance(catalogue, Listed) and catalogue.offered):
+        return word
+    try:
+        return catalogue.find(word)
+    except UsageError:
+        is_live = any(session.host is context.host for session in context.state.directory.live())
+        if is_live or "/" not in word or any(word.lower() in id.lower() for id in catalogue.models):
+            raise
+        return word
+
+
+def _models_in(context: Context, name: str, value: Value) -> list[str]:
+    found: dict[str, None] = {}
+    with_models(context.host, name, value, lambda word: found.setdefault(word))
+    return list(found)
+
+
+def with_full_ids(context: Context, name: str, value: Value, before: Value) -> Value:
+    """What was there before stays as it is, even if the host has stopped listing it."""
+    if not context.host.lists_models:
+        return value
+    old = _models_in(context, name, before)
+    return with_models(context.host, name, value, lambda w: w if w in old else _full_id(context, w))
+
+
+def note_models(context: Context, before: Values, changes: Values) -> None:
+    """Says so when a newly named model will not do what it seems to."""
+    models = context.here.seat.models
+    models = models._replace(in_force=resolve(context.here.stacked(), models.catalogue)[0])
+    for name in changes.keys() & {*_WHEN_OFF, "prices"}:
+        old = _models_in(context, name, before[name])
+        new = [model for model in _models_in(context, name, changes[name]) if model not in old]
+        for model in new[:10]:
+            if doubt := _doubt(context, model, name):
+                context.page.line(doubt, "yellow")
+            if name in _WHEN_OFF and not models.allows(model):
+                context.page.line(f"{model} is off, {_WHEN_OFF[name]}.", "yellow")
+
+
+def _doubt(context: Context, model: str, name: str) -> str | None:
+    host, catalogue = context.host, context.here.seat.models.catalogue
+    if isinstance(catalogue, Listed):
+        text = f"{host.title} has not listed {model} yet. It is passed over until it does."
+        return None if model.lower() in map(str.lower, catalogue.models) else text
+    if model.partition("[")[0] in host.aliases or host.id_prefix in model:
+        return None
+    hint = nearest(model, host.aliases)
+    for other in context.state.names.listing_hosts:
+        with contextlib.suppress(UsageError):
+            Listed(other, context.state.names.last_of(other) or catalogue.environment).find(model)
+            return (
+                f"That is for {host.title}, which takes {model} for a full id. For {other.title}, "
+                f"take it back and add --host {other.word}."
+            )
+    return None if name == "prices" else f"{model} is sent as it stands, as a full id.{hint}"

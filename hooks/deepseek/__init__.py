@@ -1,0 +1,1 @@
+"""DeepSeek Harness: its plugin with the web half, and its install and checks."""

@@ -1,0 +1,1 @@
+export type * from '../../claude_code/mod/protocol'
