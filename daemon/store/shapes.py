@@ -58,6 +58,7 @@ class Binding(Shape):
     workflow: str | None = None
     began: float = 0.0
     finish: Finish | None = None
+    is_fitted: bool = False
 
 
 class Run(Shape):

@@ -128,7 +128,7 @@ def _bound(catalogue: Listed, agent: Agent | None) -> Picker:
         return Picker([heading], "No binding", title="This subagent has no binding on record")
     binding, effort = agent.binding, _effort_of(agent)
     lines = [heading, Line(_name(catalogue, binding.model), safe(str(binding.model_reason)))]
-    lines += [Line(f"{effort} effort", safe(str(binding.effort_reason or "")))] * bool(effort)
+    lines += [Line(f"Effort: {effort}", safe(str(binding.effort_reason or "")))] * bool(effort)
     title = f"This subagent runs on {safe(binding.model)}" + f" at {effort.lower()} effort" * bool(
         effort
     )

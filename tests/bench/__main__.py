@@ -5,11 +5,11 @@ from pathlib import Path
 from rig import Api, Home
 from rig.packages import copy_of_source, install
 
-from . import in_claude, in_shell, load
+from . import in_claude, in_dsh, in_shell, load
 
 BENCHMARKS = (
     *(in_claude.verdict, in_claude.round_trips, in_claude.whole_run, in_claude.start),
-    *(in_claude.click, in_shell.commands, in_shell.backfill),
+    *(in_claude.click, in_dsh.dsh_run, in_shell.commands, in_shell.backfill),
     *(load.effort_change, load.throughput, load.idle, load.frozen, load.soak),
 )
 by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}

@@ -62,7 +62,7 @@ def test_a_pick_is_the_conversations_own_and_outlasts_a_reload_and_restarts(open
     api.wait_for("x")
     assert api.ran("w") + api.ran("again") + api.ran("x") == ["pro/off", "pro/off", "flash/high"]
     assert set(api.ran("main")) == {"flash/high"}
-    assert [entry["type"] for entry in home.log("spawn")][0] == "subagent/standard"
+    assert home.log("spawn")[0]["type"] == "subagent/standard"
 
 
 def test_the_menu_steers_and_finishes_running_subagents(open_page, home, api, gate):

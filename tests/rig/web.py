@@ -56,6 +56,7 @@ class Web:
             self.menu.get_by_role("menuitem", name=re.compile(f"^{name}")).first.click()
 
     def say(self, text):
+        expect(self.sub).to_be_visible()  # before that, there is no conversation
         self.page.get_by_role("textbox").last.click()
         self.page.keyboard.insert_text(text)
         self.page.keyboard.press("Enter")

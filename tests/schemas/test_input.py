@@ -14,6 +14,7 @@ from subagent_models.schemas.errors import Refusal, UsageError
 from subagent_models.schemas.framing import FrameReader, FrameTooLarge, frame
 from subagent_models.schemas.grammar import OPTIONS, VERBS, parse
 from subagent_models.schemas.hosts import HOSTS, MAIN
+from subagent_models.schemas.scopes import Key
 from subagent_models.schemas.values import show
 
 
@@ -40,6 +41,8 @@ def test_an_oversized_frame_is_refused_from_its_header():
 
 
 ROWS = [row for host in HOSTS.values() for row in settings.table(host)]
+KEYS = [Key(row.name) for row in settings.table(MAIN)]
+KEYS += (Key(row.name, "dsh") for row in settings.table(HOSTS["deepseek"]) if row.kind.is_model)
 vocabulary = [
     *(row.name for row in ROWS),
     *(v.name for v in VERBS),
@@ -63,14 +66,15 @@ given_values = st.one_of(
 )
 
 
-@pytest.mark.parametrize("setting", ROWS, ids=lambda setting: setting.name)
+@pytest.mark.parametrize("key", KEYS, ids=str)
 @given(given_values)
-def test_any_accepted_value_survives_the_file_and_being_typed_again(setting, raw):
+def test_any_accepted_value_survives_the_file_and_being_typed_again(key, raw):
+    setting = key.setting
     try:
         value = setting.read(raw)
     except UsageError:
         return
-    assert config.parse(edited(b"", {setting.name: value}))[:2] == ({setting.name: value}, [])
+    assert config.parse(edited(b"", {str(key): value}))[:2] == ({str(key): value}, [])
     assert setting.read(show(value)) == value
 
 

@@ -73,7 +73,7 @@ def test_install_says_what_the_settings_do(home):
     assert "one that would run on Fable runs on Opus" in home.cli("install")
     home.set("effort low", "fable on")
     said = home.cli("install")
-    assert "in force: fable on, effort low." in said and "medium" not in said
+    assert "in force: effort low, fable on." in said and "medium" not in said
 
 
 def test_install_does_not_say_governed_where_the_mod_will_not_load(home):

@@ -6,7 +6,7 @@ window.__ModuleLoader__.load({
     const UNREACHABLE = 'The daemon cannot be reached. Your last settings still hold.'
     const STYLE = `
       .sm-trigger { display: flex; align-items: center; gap: 4px; height: 28px; padding: 0 4px 0 8px;
-        max-width: clamp(96px, 100cqw - 540px, 280px); border: 0; outline: 0; background: none;
+        max-width: clamp(96px, 100cqw - 515px, 280px); border: 0; outline: 0; background: none;
         border-radius: var(--dsw-radius-sm); color: var(--dsw-alias-label-secondary);
         font: inherit; font-size: 13px; line-height: 20px; white-space: nowrap; cursor: pointer }
       .sm-trigger:hover, .sm-button:hover { background: var(--dsw-alias-interactive-bg-hover) }
@@ -16,6 +16,7 @@ window.__ModuleLoader__.load({
       .sm-trigger .sm-warns, .sm-row.sm-warns { color: var(--dsw-alias-state-warn-label) }
       .sm-text { min-width: 0; overflow: hidden; text-overflow: ellipsis }
       .sm-faint { color: var(--dsw-alias-label-caption); flex: none }
+      .sm-effort { flex: 0 100000 auto }
       .sm-menu.sm-menu { min-width: 280px; max-width: min(400px, 100vw - 24px);
         max-height: min(480px, 100vh - 96px) }
       .sm-line { display: flex; align-items: center; gap: 6px }
@@ -167,7 +168,7 @@ window.__ModuleLoader__.load({
           trigger,
           span('sm-faint', 'Sub:'),
           span('sm-text', label),
-          span('sm-faint', pick?.effort),
+          span('sm-faint sm-text sm-effort', pick?.effort),
           isUnreachable || running?.warns
             ? h(ui.IconWarningOutlineRegular, { className: 'sm-warns', size: 14 })
             : h(ui.IconChevronDownOutlineRegular),

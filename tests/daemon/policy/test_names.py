@@ -53,7 +53,7 @@ def test_a_rule_matches_the_same_names(entry):
     ruled = {
         name
         for name in NAMES
-        if rule_for(name, {entry: Rule(None, "low")}, lambda rule: rule.effort)
+        if rule_for(AGENTS, name, {entry: Rule(None, "low")}, lambda rule: rule.effort)
     }
     assert ruled == FOR_AGENTS[entry]
 
