@@ -24,7 +24,9 @@ def dsh_run(home):
         (30, 9, ", under limits"),
     ):
         home.set(*["dailyTokens 1B", "maxAgentRequests 50", "maxRepeats 9"] * bool(limits))
-        home.api.scripts = {"main": [[subagent("w")] * 10] * (subagents // 10), "w": [READ, READ]}
+        calls = [subagent("w", description=f"task {number}") for number in range(subagents)]
+        rounds_of_ten = [calls[at : at + 10] for at in range(0, subagents, 10)]
+        home.api.scripts = {"main": rounds_of_ten, "w": [READ, READ]}
         times = side_by_side(
             rounds, ours=lambda: run(ours, "pro/low"), none=lambda: run("[]", "flash/high")
         )

@@ -31,7 +31,8 @@ def fake_dsh(home, says):
 def test_where_it_is_the_only_host_plain_install_governs_it(dsh, home, api):
     (home.path / "bin/claude").unlink()
     home.write(dsh.patches, THEIRS)
-    noisy = f"import fs from 'node:fs'; export const apply = () => fs.writeFileSync('{home.path}/ran', '')"
+    noisy = "import fs from 'node:fs'\n"
+    noisy += f"export const apply = () => fs.writeFileSync('{home.path}/ran', '')"
     home.write(dsh.folder / "noisy.mjs", noisy)
     said = home.cli("install")
     assert "Subagents are governed" in said and "Claude" not in said

@@ -36,7 +36,8 @@ def gate():
 
 def post(web, session, *words):
     script = """([session, words]) => fetch(`api/subagent-models?session=${session}`,
-        {method: 'POST', body: JSON.stringify(words)}).then(async r => [r.status, (await r.json()).text])"""
+        {method: 'POST', body: JSON.stringify(words)})
+        .then(async r => [r.status, (await r.json()).text])"""
     return web.page.evaluate(script, [session, words])
 
 
