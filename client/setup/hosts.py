@@ -7,9 +7,11 @@ from ...schemas.hosts import HOSTS, MAIN, Host
 
 
 def named(invocation: Invocation) -> Host | None:
-    """The options for one host's accounts mean the main host, unless another is given."""
-    has_own_option = not {"config-dir", "settings-hooks"}.isdisjoint(invocation.options)
-    return invocation.host or (MAIN if has_own_option else None)
+    """A folder that is given means the host whose it is, or else the main one."""
+    folder = invocation.option("config-dir")
+    owners = (h for h in HOSTS.values() if folder and registry.setup(h).is_its_folder(folder))
+    is_for_one = folder or "settings-hooks" in invocation.options
+    return invocation.host or next(owners, MAIN if is_for_one else None)
 
 
 def present() -> list[Host]:

@@ -3,7 +3,8 @@
 import contextlib
 
 from ...schemas.errors import UsageError, nearest
-from ...schemas.values import Value, Values, read_model
+from ...schemas.hosts import HOSTS
+from ...schemas.values import Value, Values, fold, read_level, read_model
 from ..policy.listed import Listed, resolve, with_models
 from .context import Context
 
@@ -43,9 +44,12 @@ def _models_in(context: Context, name: str, value: Value) -> list[str]:
 
 def with_full_ids(context: Context, name: str, value: Value, before: Value) -> Value:
     """What was there before stays as it is, even if the host has stopped listing it."""
+    old = _models_in(context, name, before)
+    for word in (each for each in _models_in(context, name, value) if each not in old):
+        if any(fold(word) in map(fold, host.levels) for host in HOSTS.values()):
+            read_level(word, context.host)  # another host's, which this says
     if not context.host.lists_models:
         return value
-    old = _models_in(context, name, before)
     return with_models(context.host, name, value, lambda w: w if w in old else _full_id(context, w))
 
 

@@ -30,13 +30,14 @@ class Listed(Catalogue):
         self.offered = [model for model in environment.models if not model.is_unlisted]
 
     def find(self, word: str) -> str:
-        """By its full id, or its id without the provider, or any part that only it has."""
+        """By its full id, its id without the provider, its name, or any part that only it has."""
         if word in self.models:
             return word
         part, ids = word.lower(), [model.id for model in self.offered]
         found = (
             [id for id in ids if id.lower() == part]
             or [id for id in ids if without_provider(id).lower() == part]
+            or [each.id for each in self.offered if each.name.lower() == part]
             or [id for id in ids if part in id.lower()]
         )
         if len(found) == 1:

@@ -356,7 +356,8 @@ class Session(Roster):
         if choice is None:
             return m.Verdict()
         bindings.move(seat.models, self._revise(binding), choice)
-        self._effects.entries.append(bindings.entry_for(seat.models, binding, "fallback"))
+        entry = bindings.entry_for(seat.models, binding, "fallback")
+        self._effects.entries.append(replace(entry, asked_model=failed.tried[-1]))
         return m.Verdict(binding=binding)
 
     # A process's reports

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ...schemas.environment import Model
 from ...schemas.records import Agent, Binding
-from ...schemas.text import compact, safe
+from ...schemas.text import compact, safe, shorten
 from ...schemas.views import Line, Picker
 from ..policy.layers import InForce
 from ..policy.listed import Listed, without_provider
@@ -77,6 +77,9 @@ def _pick(in_force: InForce, catalogue: Listed, *, is_own: bool) -> Picker:
         Line("Effort only", shown * is_alone, lines=alone, is_chosen=is_alone),
         *[Line("Follow your defaults", words=["reset", "pin", "effort"])] * is_own,
     ]
+    ruled = [k for k, rule in in_force.rules.items() if rule.effort or pin == "off"]
+    rules = shorten(safe(", ".join(f"{k} → {in_force.rules[k]}" for k in ruled)), 80)
+    lines += [Line(f"Your rules come first: {rules}", is_heading=True)] * bool(ruled)
     for provider, group in groupby(catalogue.offered, lambda each: each.id.partition("/")[0]):
         own = list(group)
         title, models = safe(own[0].provider_name or provider), list(map(model, own))
@@ -88,7 +91,9 @@ def _pick(in_force: InForce, catalogue: Listed, *, is_own: bool) -> Picker:
         (INHERITED, "the inherited model") if pin == "off" else (_short(catalogue, pin), pin)
     )
     title = f"Subagents run on {safe(name)} at {shown.lower() or 'inherited'} effort"
-    return Picker(lines, label, shown, title)
+    return Picker(
+        lines, label + "*" * bool(ruled), shown, title + f", except: {rules}" * bool(ruled)
+    )
 
 
 def _effort_of(agent: Agent) -> str:

@@ -29,4 +29,4 @@ def of_shell(folder: str) -> HostProcess:
 
 
 def complete(spawn: Spawn, environment: Environment, folder: str) -> None:
-    spawn.definition = Definition()
+    spawn.definition = Definition("inherit")

@@ -55,6 +55,7 @@ async def test_a_model_is_one_hosts_and_the_rest_is_shared_unless_narrowed(daemo
         ("effort off --host dsh", "Say no-thinking, or inherit"),
         ("rule workflow off pro --host dsh", "Say no-thinking"),
         ("effort no-thinking", "add --host dsh"),
+        ("rule * no-thinking", "add --host dsh"),
         ("fable on --host dsh", "of Claude Code (claude) alone"),
         ("pause --host codex", "is not a host"),
     ],

@@ -52,6 +52,12 @@ def test_a_descendant_takes_the_latest_pick_and_a_running_one_keeps_its_model(ds
     assert api.ran("deep") == ["flash/max"]
 
 
+def test_a_dropped_effort_is_not_passed_on_by_a_parent(dsh, home, api):
+    home.set("effort max")
+    dsh.play(main=[subagent("w")], w=[home.then(subagent("deep"), "effort inherit")])
+    assert api.ran("deep") == ["flash/high"]
+
+
 def test_an_effort_reaches_the_next_request_as_the_nearest_level(dsh, home, api):
     changes = "medium", "no-thinking --host dsh", "xhigh --host dsh", "inherit --host dsh"
     seen = []

@@ -57,7 +57,7 @@ def test_plain_install_covers_both_and_one_can_be_taken_out(dsh, home, api):
     assert not dsh.patches.exists()
     assert "DeepSeek Harness are not governed" in home.cli("doctor")
     assert "not installed" in home.cli("doctor", "--host", "dsh", status=1)
-    home.cli("install", "--host", "DSH")
+    home.cli("install", "--config-dir", str(dsh.folder))
     assert "stays, for DeepSeek Harness" in home.cli("uninstall", "--host", "claude")
     assert home.cli("doctor").count("loaded and answered") == 1
 
@@ -97,7 +97,7 @@ def test_another_program_of_that_name_is_not_taken_for_it(dsh, home):
         THEIRS,
         THEIRS.replace("\n", "\r\n"),
         "\ufeff" + THEIRS,
-        "# nothing yet\n[]\n",
+        "# nothing yet\n[] # none\n",
         "[{id: a, disabled: true}]  # one line\n",
         "---\n  - id: a\n    config: |\n      text\n...\n",
     ],

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from rig import READ as CLAUDES_READ
-from rig import agent, until
+from rig import Fail, agent, until
 from rig.dsh import PRO, READ, resume, skill, subagent, workflow
 
 LOOP = [["Clue 1.", READ], ["Clue 2.", READ], *[READ] * 20]
@@ -95,6 +95,25 @@ def test_the_words_of_an_agent_that_owes_a_structure_reach_the_conversation(dsh,
     dsh.play(main=[workflow(script)], w=LOOP, good=[READ, READ, ("structured_output", {"n": 77})])
     assert "77" in api.of("main")[1].results[0]
     assert "gave no result" in dsh.heard() and "Clue 2." in dsh.heard()
+
+
+def test_the_words_of_one_whose_last_request_fails_reach_its_parent(dsh, home):
+    home.set("maxAgentRequests 2")
+    dsh.play(main=[subagent("w")], w=[*LOOP[:2], Fail(529)])
+    assert "Clue 2." in dsh.heard() and "finished early" in dsh.heard()
+
+
+def test_where_tools_are_called_from_code_only_handing_back_is_left(dsh, home, api):
+    def code(body):
+        return "run_code", {"code": body, "description": "run"}
+
+    dsh.rows["tools"] = {"mode": "ptc"}
+    home.set("maxAgentRequests 1")
+    read = code("return await tools.read({file_path: 'note.txt'})")
+    script = "return agent('[[w]]', {schema: {type: 'object', properties: {n: {type: 'number'}}}})"
+    flow = code(f"return await tools.workflow({json.dumps(workflow(script)[1])})")
+    dsh.play(main=[flow], w=[read, read, code("await tools.structured_output({n: 77})")])
+    assert "has to finish" in api.of("w")[2].results[-1] and "77" in api.of("main")[1].results[0]
 
 
 def test_children_finish_before_their_parent(dsh, home, api):

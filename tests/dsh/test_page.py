@@ -1,11 +1,11 @@
 """The Sub: control and the slash command, in a real Chromium."""
 
+import http.client
 import json
 import re
 import signal
 import threading
-import urllib.error
-import urllib.request
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -105,6 +105,18 @@ def test_a_change_from_a_shell_is_pushed_and_an_outage_is_shown(open_page, home)
     assert not [url for url in asked if "api/subagent-models" in url]
 
 
+def test_many_windows_all_follow_a_pick(open_page):
+    web = open_page()
+    web.shows("Inherited")
+    others = [web.context.new_page() for _ in range(3)]
+    for page in others:
+        page.goto(web.page.url)
+        expect(page.get_by_role("button", name="Sub: Inherited")).to_be_visible()
+    web.pick("Effort only", "Low")
+    for page in others:
+        expect(page.get_by_role("button", name="Sub: Inherited Low")).to_be_visible()
+
+
 def test_it_works_from_the_keyboard_and_leaves_its_neighbour_whole(open_page, dsh, home):
     del home.env["DSH_PERMISSION_MODE"]  # the usual mode has the longer label
     many = ({"id": f"m{n}", "name": f"A model with a very long name, {n}"} for n in range(300))
@@ -150,10 +162,12 @@ def test_a_sub_conversation_is_read_only_and_the_route_needs_a_sign_in(open_page
         status, text = post(web, api.of("w")[0].dsh_agent, *words)
         assert status == 422 and "read-only" in text
     assert post(web, "../nobody", "pause")[0] == 404 and post(web, dsh.root, 7)[0] == 422
-    route = f"{web.address.partition('/?')[0]}/api/subagent-models?session={dsh.root}"
-    for body in (None, b'["pause"]'):
-        with pytest.raises(urllib.error.HTTPError, match="401"):
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(route, body)
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Key": "a" * 24}
+    for method, headers in (("POST", {}), ("GET", upgrade)):
+        stranger = http.client.HTTPConnection(urlsplit(web.address).netloc)
+        stranger.request(method, f"/api/subagent-models?session={dsh.root}", headers=headers)
+        assert stranger.getresponse().status == 401
+        stranger.close()
     assert home.status()["sessions"][0]["own"] == {}
 
 

@@ -26,6 +26,10 @@ def is_installed() -> bool:
     return os.path.isdir(plugin_dir())
 
 
+def is_its_folder(folder: str) -> bool:
+    return os.path.isdir(os.path.expanduser(f"{folder}/projects"))
+
+
 def own_folders() -> list[str]:
     return [plugin_dir(), f"{paths.data_dir()}/.claude-plugin", accounts.INSTALLED.path]
 

@@ -76,7 +76,7 @@ class PatchFile:
         with contextlib.suppress(yaml.YAMLError):
             for _ in self.entries:
                 self._load(self._without_first())
-            self._load(self._with(entry) if entry else self._never_empty())
+            self._load(self._with(entry) if entry else self.text)
         if (self.entries, self.others) != ([entry] if entry else [], others):
             raise Refusal(f"{self.path} cannot be edited as it is laid out. Nothing changed.")
         if not self.text.strip() and not os.path.islink(self.path):
@@ -89,20 +89,15 @@ class PatchFile:
         patch, rows, row = next(each for each in self._rows() if _id(each[2]) == paths.NAME)
         within, node = (self._patches, patch) if len(rows.value) == 1 else (rows, row)
         before, after = self.text[: node.start_mark.index], self.text[_end(node) :]
+        if within is self._patches and len(within.value) == 1 and not within.flow_style:
+            rest = before[: before.rindex("-")], after
+            return "[]".join(rest) if "".join(rest).strip() else ""  # the host needs a list
         if not within.flow_style:
             before = before[: before.rfind("\n", 0, before.rindex("-")) + 1]
             return before + re.sub(r"^[ \t]*\r?\n", "", after)
         if node is within.value[0]:
             return before + re.sub(r"^\s*, ?", "", after)
         return re.sub(r",\s*$", "", before) + after
-
-    def _never_empty(self) -> str:
-        """The host does not start with a file that holds only comments."""
-        return (
-            self._added("[]", len(self.text))
-            if self.text.strip() and not self._patches
-            else self.text
-        )
 
     def _with(self, entry: str) -> str:
         patch = f"{{insert: [{{id: {paths.NAME}, name: {json.dumps(entry, ensure_ascii=False)}}}]}}"

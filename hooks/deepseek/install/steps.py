@@ -11,7 +11,7 @@ from ....schemas.hosts import DEEPSEEK
 from ...registry import Options, Step
 from ..plugin import outdated_files, plugin_dir, write_plugin
 from . import program
-from .patch_file import PatchFile
+from .patch_file import NAME, PatchFile
 
 _HOMES = Register("dsh-homes")
 _MISSING = f"`dsh` is not on the PATH. Install {DEEPSEEK.title}, or add it there."
@@ -32,6 +32,11 @@ def is_present() -> bool:
 
 def is_installed() -> bool:
     return os.path.isdir(plugin_dir())
+
+
+def is_its_folder(folder: str) -> bool:
+    marks = (os.path.expanduser(f"{folder}/{name}") for name in (NAME, "profiles/web"))
+    return not distinct([folder], besides=[_usual_home()]) or any(map(os.path.exists, marks))
 
 
 def own_folders() -> list[str]:

@@ -13,12 +13,11 @@ export class Child {
   /** The effort of its last request. @type {string | undefined} */ effort
   /** The models on which its next request has failed. @type {string[]} */ tried = []
   /** Its step is given up, so that the next can be assembled for another model. */ isMoving = false
-  /** Why it may not start, where that cannot be thrown. @type {string | undefined} */ refusal
+  /** A workflow's agent that may not start. */ isRefused = false
   /** No request is sent: this is its reply. @type {string | undefined} */ ending
   /** The last text that it wrote, or all of it since it was told to finish. */ words = ''
   isTold = false
   hasReported = false
-  /** The call of the workflow that it belongs to. @type {Dsh.Call | undefined} */ workflow
   /** Stops waiting for the reply in flight. @type {(() => void) | undefined} */ cut
   /** Closes a request that was cut off. Before the run ends, that would end it as stopped.
    * @type {AbortController | undefined} */ abandoned

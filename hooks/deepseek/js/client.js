@@ -38,31 +38,28 @@ window.__ModuleLoader__.load({
       /** @param {string} session */
       const address = session => `api/subagent-models?session=${encodeURIComponent(session)}`
 
-      /** A hidden tab lets go, as a browser has only six connections for the whole site.
-       * @param {string} session */
+      /** @param {string} session */
       function usePage(session) {
         const [page, setPage] = useState(/** @type {Dsh.Page} */ ({}))
         useEffect(() => {
-          /** @type {EventSource | undefined} */ let source
+          /** @type {WebSocket} */ let socket
           let retry = 0
-          function stop() {
-            source?.close()
-            clearTimeout(retry)
-          }
           function listen() {
-            stop()
-            if (document.hidden) return
-            source = new EventSource(address(session))
-            source.onmessage = event => setPage(old => ({ ...old, ...JSON.parse(event.data) }))
-            source.onerror = () => {
-              stop()
+            socket = new WebSocket(
+              new URL(address(session), document.baseURI).href.replace('http', 'ws'),
+            )
+            socket.onmessage = event => setPage(old => ({ ...old, ...JSON.parse(event.data) }))
+            socket.onclose = () => {
               setPage(old => ({ ...old, isUnreachable: true }))
               retry = window.setTimeout(listen, 1000)
             }
           }
           listen()
-          document.addEventListener('visibilitychange', listen)
-          return () => (stop(), document.removeEventListener('visibilitychange', listen))
+          return () => {
+            clearTimeout(retry)
+            socket.onclose = null
+            socket.close()
+          }
         }, [session])
         return page
       }

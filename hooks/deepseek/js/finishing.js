@@ -122,8 +122,10 @@ export function governFinishing(ctx, { children }) {
   ctx.on('tools/pre-execute', (call, next) => {
     const finish = children.get(call.agent?.id)?.binding?.finish
     const isToParent = call.arguments?.agent_id === call.agent?.session.header.parentSession
+    // Where tools are called from code, each of those calls comes here too.
     const handsBack =
-      call.name === 'structured_output' || (call.name === 'send_message' && isToParent)
+      /^(structured_output|run_code)$/.test(call.name) ||
+      (call.name === 'send_message' && isToParent)
     return finish && !handsBack ? { kind: 'deny', reason: finish.note } : next()
   })
 }

@@ -91,7 +91,17 @@ declare namespace Dsh {
         }): Promise<{ kind: 'success' | 'error'; text: string }>
       }): void
     }
+    webServer: {
+      registerUpgrade(route: {
+        path: string
+        handler(
+          request: import('node:http').IncomingMessage,
+          socket: import('node:stream').Duplex,
+        ): unknown
+      }): () => void
+    }
     connection: {
+      requestRejection(request: import('node:http').IncomingMessage): number | undefined
       fetch: {
         register(route: {
           path: string
@@ -123,7 +133,10 @@ declare namespace Dsh {
     on<E extends keyof Events>(event: E, listener: Events[E], options?: { prepend: boolean }): void
     serial(event: keyof Events): Promise<unknown>
     get<S extends keyof Services>(service: S): Services[S] | undefined
-    inject<S extends keyof Services>(services: S[], use: (ctx: Pick<Services, S>) => void): void
+    inject<S extends keyof Services>(
+      services: S[],
+      use: (ctx: Context & Pick<Services, S>) => void,
+    ): void
     effect(start: () => () => void): void
   }
 

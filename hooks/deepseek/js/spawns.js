@@ -18,6 +18,8 @@ function spawnOf(ctx, agent, call, isResume) {
   const { parentSession, agentPreset } = agent.session.header
   const parent = ctx.agents.get(parentSession)
   const parents = parent?.session.requestHeader()?.config ?? parent?.options ?? agent.options
+  const isNested = parent && isChild(parent.session.header)
+  const effort = agent.options.reasoningEffort
   const description = call?.arguments?.description ?? call?.arguments?.meta?.name
   return {
     kind: 'spawn',
@@ -26,8 +28,9 @@ function spawnOf(ctx, agent, call, isResume) {
     parentModel: idOf(parents),
     definition: {},
     model: idOf(agent.options) === idOf(parents) ? undefined : idOf(agent.options),
-    effort: levelOf(agent.options.reasoningEffort),
-    parent: parent && isChild(parent.session.header) ? parent.id : undefined,
+    // A subagent's effort may be of our making, and the daemon knows what it was before.
+    effort: isNested && effort === parents.reasoningEffort ? undefined : levelOf(effort),
+    parent: isNested ? parent.id : undefined,
     workflow: call?.name === WORKFLOW,
     workflowRun: call?.name === WORKFLOW ? call.callId : undefined,
     description: typeof description === 'string' ? description.slice(0, 200) : undefined,
@@ -64,14 +67,13 @@ export function governSpawns(ctx, conversations) {
       .catch(() => ({ deny: spawn.resume ? undefined : BROKEN }))
     const started = deny ? {} : { agent: agent.id, model: idOf(agent.options) }
     conversation.tell({ kind: 'started', ticket: spawn.ticket, ...started })
-    if (deny && !spawn.workflow && (making || !spawn.resume)) {
+    if (deny && !spawn.workflow) {
       if (making) making.refusal = deny
       throw new Error(deny)
     }
     const child = new Child(agent, conversation, conversations)
-    Object.assign(child, { spawn, refusal: deny, wasRouted: !!spawn.resume })
+    Object.assign(child, { spawn, isRefused: !!deny, wasRouted: !!spawn.resume })
     if (!spawn.workflow || !making) return
-    child.workflow = making.call
     // A throw would end the whole script, and lose what its other agents have found.
     if (deny && making.refusal !== deny)
       making.call.agent?.inject(note(`A workflow's agent did not start, and gave null. ${deny}`))
@@ -87,10 +89,11 @@ export function governSpawns(ctx, conversations) {
     child.abandoned?.abort({ kind: 'disposed' })
     conversation.tell({ kind: 'done', agent: agent.id, how: ENDINGS[stopReason] ?? 'error' })
     if (!binding?.finish || stopReason === 'completed') return
-    // A script gets no text from one that failed or owes a structure, so the words go above it.
-    const lead = `The workflow's agent ${agent.id} gave no result. Its last words, not the user's:`
+    // Nobody hears the words of one that failed or owes a structure, nor why it had to finish.
+    const lead = `The subagent ${agent.id} gave no result. Its last words, not the user's:`
     const text = [lead, child.words || '(none)', binding.finish.notice].join('\n\n')
-    if (child.isTold || child.ending) child.workflow?.agent?.inject(note(text))
+    const parent = ctx.agents.get(agent.session.header.parentSession)
+    if ((child.isTold || child.ending) && stopReason !== 'aborted') parent?.inject(note(text))
   }
 
   ctx.on('subagent/end', ({ id, stopReason }) => end(conversations.children.get(id), stopReason))

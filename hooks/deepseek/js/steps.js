@@ -62,7 +62,7 @@ export function governSteps(ctx, conversations) {
       let child = children.get(agent.id)
       if (signal && agent.status === 'running') {
         child ??= await adopt(agent)
-        child.ending = child.refusal ?? (await bind(child, signal))
+        if (!child.isRefused) child.ending = await bind(child, signal)
         child.bound = child.binding
         child.route = routeOf(child, catalogue)
         child.wasRouted ||= !!child.route
@@ -79,7 +79,7 @@ export function governSteps(ctx, conversations) {
     'agent/pre-step',
     async ({ agent, messages, step }, next) => {
       const child = children.get(agent.id)
-      if (child?.refusal && child.workflow) return { kind: 'reject' }
+      if (child?.isRefused) return { kind: 'reject' }
       const decision = await next()
       if (!child?.bound || child.ending || decision.kind !== 'enter') return decision
       const hasInput = decision.messages.length > 0
