@@ -11,12 +11,12 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from ..machine import lock, paths
+from ..machine import lock, paths, whereabouts
 from ..machine.trust import check_peer, check_private
 from ..schemas import VERSION
 from ..schemas.errors import Refusal
 from ..schemas.framing import MAX_REPLY, MAX_REQUEST, FrameReader, frame
-from ..schemas.wire import Goodbye, Hello, Message, Query, Reply, Stop, Welcome
+from ..schemas.wire import Command, Goodbye, Hello, Message, Query, Reply, Stop, Welcome
 
 T = TypeVar("T")
 TIMEOUT_SECONDS = 10
@@ -102,6 +102,11 @@ def _refresh_plugins() -> None:
 
     for host in HOSTS.values():
         registry.plugin(host).refresh_plugin()
+
+
+def from_shell(words: list[str]) -> Command:
+    cwd, profile = paths.as_text(os.getcwd()), whereabouts.profile_in(os.environ)
+    return Command(words=words, cwd=cwd, where=whereabouts.ours(), profile=profile)
 
 
 def replies(query: Query, *, endless: bool = False) -> Iterator[Reply]:

@@ -1,25 +1,51 @@
-"""How the day's budgets stand, for `status` when no daemon is running."""
+"""`status` when no daemon is running: the settings, and how the day stands."""
 
 import time
 
-from ..machine import paths, whereabouts
+import msgspec
+
+from ..machine import paths, settings_files, whereabouts
+from ..schemas.grammar import Invocation
+from ..schemas.hosts import MAIN
 from ..schemas.messages import Load
+from ..schemas.scopes import defaults_of
 from ..schemas.text import Page
-from ..schemas.values import Values
+from .policy.layers import stack
 from .policy.limits import daily_gauges
 from .store.reader import Reader, Unreadable
 from .store.today import spent_today
-from .views.status import gauge_lines, gauges_as_json
+from .views import status as view
+from .views.wording import describe_today
 
 
-def show_budgets(values: Values, page: Page, problems: list[str]) -> list[dict[str, object]]:
-    """Also returns them, as the JSON has them."""
-    zone = whereabouts.zone_of(whereabouts.ours())
+def status(invocation: Invocation, page: Page, profile: str | None) -> str:
+    path, written, problems, *_ = settings_files.read(paths.config_file())
+    host, now, load = invocation.host or MAIN, time.time(), None
     try:
-        today = spent_today(Reader(paths.store_file()), time.time(), zone)
+        today = spent_today(
+            Reader(paths.store_file()), now, whereabouts.zone_of(whereabouts.ours())
+        )
+        load = Load(tokens_today=today.tokens, cost_today=today.cost)
     except Unreadable as error:
         problems.append(str(error))
-        return []
-    gauges = daily_gauges(values, Load(tokens_today=today.tokens, cost_today=today.cost))
-    gauge_lines(page, gauges)
-    return gauges_as_json(gauges)
+    in_force = stack(host, written, {}, {}, profile)
+    gauges = daily_gauges(in_force.values, load) if load else []
+    if "line" in invocation.options:
+        return view.as_line(0, load, in_force, gauges)
+    if "json" in invocation.options:
+        known = {
+            "defaults": defaults_of(host, written),
+            "problems": problems,
+            "sessions": list[str](),
+        }
+        document = {"daemon": None, **known, "budgets": view.gauges_as_json(gauges)}
+        return msgspec.json.encode(document).decode()
+    page.line("No daemon is running.", "bold")
+    page.line(f"  Any other command or a session starts one, as does `{paths.NAME} daemon`.")
+    if load:
+        page.line(f"  Spent {describe_today(0, load).partition('· ')[2]}")
+    view.gauge_lines(page, gauges)
+    for problem in problems:
+        page.line(f"  {problem}", "red")
+    view.settings_lines(page, path, written, now)
+    return str(page)

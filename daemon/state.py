@@ -6,20 +6,19 @@ from collections.abc import Awaitable, Callable
 import structlog
 import trio
 
-from ..schemas.values import Values
 from .history.names import Names
 from .history.recorder import Recorder
 from .history.spools import Spools
 from .history.usage import Usage
 from .sessions.attendance import Attendance
+from .sessions.changes import Changer
 from .sessions.directory import Directory
 from .sessions.load import Meter
 from .sessions.pushes import Pushes
 from .sessions.roll_call import RollCall
-from .sessions.settings_file import SettingsFile, SettingsFiles
+from .sessions.settings_file import SettingsFiles
 from .sessions.traffic import Traffic
 from .store.database import Store
-from .views.wording import PROJECT_CHANGED, describe_changes
 
 WRITE_DELAY_SECONDS = 0.1
 POLL_SECONDS = 1.0
@@ -46,13 +45,14 @@ class State:
         self.changing = trio.Lock()
         self.recorder = recorder = Recorder(store)
         self.names, usage = Names(store, recorder), Usage(reader, recorder)
-        self.files = SettingsFiles(self._on_edit)
         self.directory = directory = Directory(store, recorder)
         self.roll_call = RollCall()
         self.meter = meter = Meter(directory, usage, self.roll_call)
         self.pushes = pushes = Pushes(directory, meter, self.names, recorder)
         spools = Spools(reader, recorder)
         self.traffic = Traffic(directory, meter, pushes, recorder, usage, self.names, spools)
+        self.changer = Changer(directory, pushes, self.traffic, recorder, store)
+        self.files, self.usage = SettingsFiles(self.changer.on_edit), usage
         self.attendance = Attendance(
             directory,
             self.files,
@@ -91,6 +91,7 @@ class State:
 
     async def _keep_time(self) -> None:
         self.attendance.release_departed()
+        await self.changer.drop_lapsed()
         for session in self.directory.live():
             session.state.expire(time.time())
             self.traffic.carry_out(session)
@@ -107,14 +108,3 @@ class State:
         for process in self.directory.processes():
             if process.session.state.slots or process.problems:  # others look at their next spawn
                 await self.attendance.look_at_project(process)
-
-    def _on_edit(self, file: SettingsFile, before: Values) -> None:
-        followers = [p for p in self.directory.processes() if file in (p.config, p.project)]
-        toast = PROJECT_CHANGED
-        if not file.is_project:
-            for problem in file.problems:
-                _log.error("config is broken; the last good settings stay", problem=problem)
-            if changes := describe_changes(before, file.values):
-                self.recorder.log_change(changes, "config.toml", None)
-            toast = next(iter(file.problems), changes and f"{changes} (from config.toml)")
-        self.pushes.publish(followers, toast)

@@ -8,6 +8,7 @@ from zlib import crc32
 
 from ..schemas import config
 from ..schemas.errors import Refusal
+from ..schemas.scopes import next_expiry, unexpired
 from ..schemas.values import Values
 from . import files, paths
 
@@ -23,10 +24,13 @@ class Reading(NamedTuple):
     stamp: files.Stamp
     settles_at: float | None = None
     """Until then, `values` holds keys that the file has only just lost."""
+    expires_at: int | None = None
+    """The next of `values` lapses then."""
 
     @property
     def is_stale(self) -> bool:
         is_due = self.settles_at is not None and not _is_soon(self.settles_at)
+        is_due |= self.expires_at is not None and self.expires_at <= time.time()
         return is_due or files.stamp(self.path) != self.stamp
 
 
@@ -66,6 +70,15 @@ def _over(before: Values, now: Values) -> Values:
 
 def read(path: str, old: Reading | None = None, *, is_project: bool = False) -> Reading:
     """With a problem, config.toml stays as it last was, and a project's good keys still apply."""
+    return as_of_now(_read(path, old, is_project))
+
+
+def as_of_now(reading: Reading) -> Reading:
+    values = unexpired(reading.values, time.time())
+    return reading._replace(values=values, expires_at=next_expiry(values))
+
+
+def _read(path: str, old: Reading | None, is_project: bool) -> Reading:
     stamp, data, before = files.stamp(path), b"", old and old.values
     try:
         data = files.read(path) or b""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..schemas.environment import Whereabouts
+from ..schemas.environment import PROFILE_VARIABLE, Whereabouts
 from . import paths
 
 if TYPE_CHECKING:
@@ -18,12 +18,21 @@ def ours() -> Whereabouts:
     return _from(os.environ, time.localtime().tm_gmtoff)
 
 
-def of_process(pid: int | None) -> Whereabouts | None:
-    """For a client that does not say, where the system shows its variables."""
+def variables_of(pid: int | None) -> dict[str, str] | None:
+    """Those that it was started with, where the system shows them."""
     with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
         pairs = (each.partition("=") for each in os.fsdecode(file.read()).split("\0"))
-        return _from({name: value for name, _, value in pairs}, 0)
+        return {name: value for name, _, value in pairs}
     return None
+
+
+def of_process(pid: int | None) -> Whereabouts | None:
+    """For a client that does not say."""
+    return None if (variables := variables_of(pid)) is None else _from(variables, 0)
+
+
+def profile_in(variables: Mapping[str, object]) -> str | None:
+    return paths.as_text(str(variables.get(PROFILE_VARIABLE, ""))).strip()[:256] or None
 
 
 def _from(variables: Mapping[str, str], offset: int) -> Whereabouts:

@@ -15,6 +15,8 @@ Total = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 Amount = Annotated[float, Meta(ge=0, le=MAX_AMOUNT)]
 Dollars = Annotated[float, Meta(ge=0, le=MAX_NUMBER)]
 """A sum of amounts."""
+Size = Annotated[int, Meta(ge=0, le=10_000)]
+"""Of a screen, in cells."""
 Moment = Annotated[float, Meta(ge=0, le=10**11)]
 """Seconds since the epoch."""
 

@@ -2,16 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
-from . import settings
-from .errors import Refusal
-from .hosts import MAIN, Host
-from .scopes import Key
-from .values import Values, fold, host_named
+from .dates import iso, read_moment
+from .errors import Refusal, nearest
+from .scopes import Key, check_types, profiles_in
+from .settings import find_anywhere
+from .values import PROFILE, Values, fold, host_named, read_name, read_profile
 
 MAX_PROBLEMS = 10
+_TABLES = {"types": "type", "profiles": "profile", "until": "until"}
+"""Those that hold a table for each heading, and the part of a key that it gives."""
 # The parser takes time in the square of a key's depth.
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
 _DEEP_KEY = rf"(?:^|[\n{{,\[])[ \t]*+(?:{_PART}){{16}}"
@@ -39,27 +41,86 @@ def parse(data: bytes) -> tuple[Values, list[str]]:
         raise Refusal(f'line {line}: {cause}. Lines read like effort = "low".') from None
     values: Values = {}
     problems: list[str] = []
-    for host, path, raw in _entries(document):
-        if len(problems) >= MAX_PROBLEMS and not settings.find(path[-1], host or MAIN):
+    places: dict[Key, list[str]] = {}
+
+    def complain(path: list[str], error: object) -> None:
+        if len(problems) < MAX_PROBLEMS:
+            problems.append(f"line {_line_of(path, text)}: {error}")
+
+    for key, path, raw in _entries(document, Key(""), []):
+        if len(problems) >= MAX_PROBLEMS and not find_anywhere(key.name):
             continue
         try:
-            setting = settings.named(path[-1], host or MAIN)
-            if (key := str(Key(setting.name, host.word if host else ""))) in values:
-                raise Refusal(f"{setting.name} is set twice.")
-            values[key] = setting.read(raw)
+            if isinstance(raw, Refusal):
+                raise raw
+            key = key._replace(name=key.setting.name)
+            if places.setdefault(key.place._replace(until=key.until), path) is not path:
+                raise Refusal(f"{key.name} is set twice.")
+            values[str(key)] = key.setting.read(raw)
         except Refusal as error:
-            if len(problems) < MAX_PROBLEMS:
-                problems.append(f"line {_line_of(path, text)}: {error}")
+            complain(path, error)
+    known = *PROFILE.words, *profiles_in(values)
+    for key, path in places.items():
+        if key.name == "profile" and (name := values.get(str(key), "off")) not in known:
+            complain(path, f"There is no profile {name}.{nearest(str(name), known)}")
+            del values[str(key)]
+    check_types(values)
     return values, problems
 
 
-def _entries(document: dict[str, Any]) -> Iterator[tuple[Host | None, list[str], object]]:
-    for key, raw in document.items():
-        if isinstance(raw, dict) and (host := host_named(key)):
-            narrowed = cast("dict[str, object]", raw).items()
-            yield from ((host, [key, name], value) for name, value in narrowed)
+def _entries(table: object, key: Key, path: list[str]) -> Iterator[tuple[Key, list[str], object]]:
+    """Each value, with what the tables around it narrow it to. A bad heading comes as a refusal."""
+    if not isinstance(table, dict):
+        yield key, path, Refusal(f"{path[-1][:80]} has to be a table of settings.")
+        return
+    for word, raw in cast("dict[str, Any]", table).items():
+        field = _TABLES.get(fold(word))
+        if isinstance(raw, dict) and not key.host and (host := host_named(word)):
+            yield from _entries(cast("object", raw), key._replace(host=host.word), [*path, word])
+        elif isinstance(raw, dict) and field and not getattr(key, field):
+            for heading, inner in cast("dict[str, Any]", raw).items():
+                try:
+                    narrowed = key._replace(**{field: _read_heading(field, heading)})
+                except Refusal as error:
+                    yield key, [*path, word, heading], error
+                else:
+                    yield from _entries(inner, narrowed, [*path, word, heading])
         else:
-            yield None, [key], raw
+            yield key._replace(name=word), [*path, word], cast("object", raw)
+
+
+def _read_heading(field: str, heading: str) -> str | int:
+    if field == "profile" and read_profile(heading) in PROFILE.words:
+        raise Refusal(f"{heading} is built in. Give your profile another name.")
+    if field == "until":
+        return int(read_moment(heading))
+    return read_name(heading) if field == "type" else read_profile(heading)
+
+
+def path_in(table: Any, key: Key) -> list[str]:
+    """The tables that lead to a key, each as this file spells it, if it has it."""
+    path: list[str] = []
+
+    def enter(word: str, is_it: Callable[[str], bool]) -> None:
+        nonlocal table
+        path.append(next((str(each) for each in table if is_it(each)), word))
+        table = table.get(path[-1], {})
+
+    def under(title: str, heading: str) -> None:
+        field, wanted = _TABLES[title], str(getattr(key, _TABLES[title])).lower()
+        enter(title, lambda word: fold(word) == title)
+        enter(heading, lambda word: str(_read_heading(field, word)).lower() == wanted)
+
+    if key.until:
+        under("until", iso(key.until, "seconds"))
+    if key.profile:
+        under("profiles", key.profile)
+    if key.host:
+        enter(key.host, lambda word: host_named(word) is host_named(key.host))
+    if key.type:
+        under("types", key.type)
+    enter(key.name, lambda word: fold(word) == fold(key.name))
+    return path
 
 
 def _line_of(path: list[str], text: str) -> int:
@@ -73,10 +134,3 @@ def _line_of(path: list[str], text: str) -> int:
 
 def _line_at(index: int, text: str) -> int:
     return text.count("\n", 0, index) + 1
-
-
-def spelling_in(keys: list[str], name: str) -> str:
-    """How a file already spells a setting or a host, or else its proper name."""
-    host = host_named(name)
-    alike = (key for key in keys if fold(key) == fold(name) or (host and host_named(key) is host))
-    return next(alike, name)

@@ -51,6 +51,25 @@ def read_since(text: str, now: float, zone: Zone) -> float:
         raise UsageError(f"{error} An age such as 30m, 2h or 7d works too.") from None
 
 
+def read_duration(text: str) -> float:
+    """In seconds, from such as `90s`, `1.5h` or `1h 30min`."""
+    units = r"s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?"
+    part, word = rf"([0-9]{{1,9}}(?:\.[0-9]{{1,3}})?) ?({units}) ?", text.strip().lower()[:80]
+    parts = re.findall(part, word) if re.fullmatch(f"(?:{part})+", word) else []
+    if not 1 <= (seconds := sum(float(n) * _UNITS[unit[0]] for n, unit in parts)) <= 366 * DAY:
+        raise UsageError(f"{text[:40]!r} is not a time from 1s to a year, such as 90s, 30m or 1h.")
+    return seconds
+
+
+def time_left(until: float, now: float) -> str:
+    seconds = max(0, round(until - now))
+    if seconds < 120:
+        return f"{seconds}s"
+    days, minutes = divmod(round(seconds / 60), DAY // 60)
+    parts = (days, "d"), (minutes // 60, "h"), (0 if days else minutes % 60, "m")
+    return " ".join(f"{number}{unit}" for number, unit in parts if number)
+
+
 def read_seed(data: bytes, now: float, zone: Zone = None) -> dict[str, float]:
     """A JSON object of skill name to date. One bad entry refuses it all."""
     try:
@@ -78,8 +97,8 @@ def midnights_around(moment: float, zone: Zone) -> tuple[float, float]:
     return start.timestamp(), (start + timedelta(days=1)).timestamp()
 
 
-def iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="milliseconds")
+def iso(moment: float, precision: str = "milliseconds") -> str:
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec=precision)
 
 
 def age(moment: float, now: float) -> str:

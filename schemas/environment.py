@@ -6,6 +6,8 @@ from msgspec import Meta
 
 from .base import Name, Path, Record
 
+PROFILE_VARIABLE = "SUBAGENT_MODELS_PROFILE"
+
 Table = Annotated[dict[Name, Name], Meta(max_length=1000)]
 
 

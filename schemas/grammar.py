@@ -14,6 +14,8 @@ OPTIONS = {
     "session": "ID",
     "host": "|".join(host.word for host in HOSTS.values()),
     "agent": "ID",
+    "for": "TIME",
+    "line": "",
     "json": "",
     "watch": "",
     "follow": "",
@@ -37,6 +39,8 @@ OPTIONS = {
 
 
 SCOPE = "session", "host"
+CHANGE = *SCOPE, "for"
+FOR_A_TYPE = *CHANGE, "type"
 
 
 class Verb(NamedTuple):
@@ -57,29 +61,35 @@ class Verb(NamedTuple):
 
 # fmt: off
 SHOW = Verb("", "", "Show the values in force")
-SET = Verb("NAME", "[VALUE]", "Show or change a setting", (*SCOPE, "agent"), 0, MAX_COMMAND)
+SET = Verb("NAME", "[VALUE]", "Show or change a setting", (*FOR_A_TYPE, "agent"), 0, MAX_COMMAND)
 VERBS = (
-    Verb("status", "", "Show the daemon, the defaults and every live subagent",
-         (*SCOPE, "json", "watch")),
+    Verb("status", "", "Show what is running, today's spend and your settings",
+         (*SCOPE, "json", "watch", "line")),
+    Verb("top", "", "Watch and steer every subagent on one screen", ("json",)),
     Verb("explain", "", "Show what a spawn would get, and why",
          (*SCOPE, "model", "type", "parent", "effort", "fork")),
     Verb("apply", "", "Move running subagents to the current settings, pin and rules now"),
     Verb("finish", "[ID]", "Have a running subagent, or all, report and stop",
          ("all", "now", *SCOPE), most=1),
-    Verb("pick", "MODEL [EFFORT]|inherit", "Set the pin and the effort together", least=1, most=2),
+    Verb("pick", "MODEL [EFFORT]|inherit", "Set the pin and the effort together",
+         FOR_A_TYPE, 1, 2),
     Verb("model", "MODEL [on|off]", "Switch a model, or move one running subagent to it",
-         ("agent", *SCOPE), 1, 2),
+         ("agent", *FOR_A_TYPE), 1, 2),
     Verb("models", "", "List the models, each with its efforts"),
     Verb("save", "", "Make a session's values the defaults"),
-    Verb("reset", "[NAME...]", "Drop these values, or all of a session's own", most=MAX_COMMAND),
-    Verb("agent", "NAME on|off", "Switch an agent type", least=2, most=MAX_COMMAND),
-    Verb("agents", "[on|off]", "List the agent types, or switch them all", most=1),
-    Verb("skill", "NAME on|off", "Switch a skill", least=2, most=MAX_COMMAND),
-    Verb("skills", "[on|off|off-unused [DAYS]]", "List the skills, or switch many", most=2),
-    Verb("rule", "TYPE [MODEL] [EFFORT]|off", "Set or remove a rule", least=2, most=3),
-    Verb("rules", "[LIST]", "List the rules, or replace them all", most=MAX_COMMAND),
-    Verb("pause", "", "Refuse every new spawn"),
-    Verb("unpause", "", "Allow spawns again"),
+    Verb("reset", "[NAME...]", "Drop these values, or all of a session's own",
+         (*SCOPE, "type"), 0, MAX_COMMAND),
+    Verb("undo", "", "Take back the last change", ("session",)),
+    Verb("profiles", "", "List the profiles"),
+    Verb("agent", "NAME on|off", "Switch an agent type", CHANGE, 2, MAX_COMMAND),
+    Verb("agents", "[on|off]", "List the agent types, or switch them all", CHANGE, 0, 1),
+    Verb("skill", "NAME on|off", "Switch a skill", FOR_A_TYPE, 2, MAX_COMMAND),
+    Verb("skills", "[on|off|off-unused [DAYS]]", "List the skills, or switch many",
+         FOR_A_TYPE, 0, 2),
+    Verb("rule", "TYPE [MODEL] [EFFORT]|off", "Set or remove a rule", CHANGE, 2, 3),
+    Verb("rules", "[LIST]", "List the rules, or replace them all", CHANGE, 0, MAX_COMMAND),
+    Verb("pause", "", "Refuse every new spawn", FOR_A_TYPE),
+    Verb("unpause", "", "Allow spawns again", FOR_A_TYPE),
     Verb("log", "", "Show decisions and changes",
          (*SCOPE, "agent", "since", "follow", "json")),
     Verb("usage", "", "Total subagents, requests, tokens and cost",
@@ -87,7 +97,7 @@ VERBS = (
     Verb("bar", "", "Open or close the bar in Claude Code", ("session",)),
     Verb("view", "WHAT [VALUE]", "Open, fold or sort a panel in Claude Code",
          ("session",), 1, 2),
-    Verb("help", "", "Show this help", ()),
+    Verb("help", "[WORD]", "Show the help, or one word's", (), 0, 1),
     Verb("seed", "FILE", "Load last-use dates from a JSON file", (), 1, 1),
     Verb("backfill", "", "Read last-use dates from saved transcripts",
          ("root", "exclude", "out"), local=True),
@@ -104,7 +114,6 @@ VERBS = (
 )
 # fmt: on
 _BY_SPELLING = {fold(verb.name): verb for verb in VERBS}
-_FLAG_VERBS = {"--help": "help", "-h": "help", "--version": "version"}
 
 
 class Invocation(NamedTuple):
@@ -130,8 +139,11 @@ def parse(words: list[str], host: Host = MAIN) -> Invocation:
     options: dict[str, list[str]] = {}
     rest = iter(words)
     for word in rest:
-        if word.lower() in _FLAG_VERBS:
-            return Invocation(_BY_SPELLING[_FLAG_VERBS[word.lower()]], [], {})
+        if word.lower() == "--version":
+            return Invocation(_BY_SPELLING["version"], [], {})
+        if word.lower() in ("--help", "-h") or (fold(word) == "help" and not arguments):
+            about = [each for each in (*arguments, *rest) if each.lower() not in ("--help", "-h")]
+            return Invocation(_BY_SPELLING["help"], about[:1], {})
         if word == "--":
             arguments += rest
         elif word.startswith("--"):
@@ -152,6 +164,9 @@ def parse(words: list[str], host: Host = MAIN) -> Invocation:
     for name in options:
         if name not in verb.options:
             raise UsageError(f"--{name} does not go here. Usage: subagent-models {verb.usage}")
+    for name in ("type", "for", "session"):
+        if len(set(options.get(name, ()))) > 1:
+            raise UsageError(f"Give one --{name}." + " It may be a pattern." * (name == "type"))
     if not verb.least <= len(arguments) <= verb.most:
         raise UsageError(f"Usage: subagent-models {verb.usage}")
     return Invocation(verb, arguments, options)

@@ -50,8 +50,10 @@ class Host(NamedTuple):
     workflow_type: str
     project_files: tuple[str, ...]
     listing_entry: str
-    """How an entry of its skill listing starts, with a group for each of the skill's names."""
+    """How an entry of a listing starts, with a group for each of its names."""
     listing_end: str
+    """A regular expression for what follows the last entry."""
+    thrifty_effort: str = "medium"
     ranks: tuple[str, ...] = ()
     """Regular expressions for the listed models whose order of price is known, cheapest first."""
     level_spellings: tuple[tuple[str, str], ...] = ()
@@ -124,7 +126,7 @@ CLAUDE_CODE = Host(
     workflow_type="workflow-subagent",
     project_files=(".claude/subagent-models.toml",),
     listing_entry=r"(?m)^- (\S+?)(?: \(([^\n)]{1,256})\))?(?:: |$)",
-    listing_end="\n</system-reminder>",
+    listing_end=r"(\n\nWhen you launch multiple.*)?(\n</system-reminder>)?\Z",
 )
 
 DEEPSEEK = Host(
@@ -151,10 +153,13 @@ DEEPSEEK = Host(
     workflow_type="workflow",
     project_files=(".dsh/subagent-models.toml", *CLAUDE_CODE.project_files),
     listing_entry=r"(?m)^- `([^`\n]+)`()",
-    listing_end="\n</available_skills>",
-    ranks=(r"deepseek[^/]*/deepseek-.*flash", r"deepseek[^/]*/deepseek-.*pro"),
+    listing_end=r"\n</available_skills>|\Z",
+    ranks=(
+        r"^(deepseek[^/]*/)?(deepseek-[^/]*)?flash$",
+        r"^(deepseek[^/]*/)?(deepseek-[^/]*)?pro$",
+    ),
     level_spellings=(("off", "no-thinking"),),
-    lacks=("forks", "planPercent"),
+    lacks=("forks", "planPercent", "agentListing"),
     type_parts="/",
     binds_lines=False,
     shares_output=True,

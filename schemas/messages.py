@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import Amount, Count, Dollars, Moment, Name, Path, Record, Total
+from .base import Amount, Count, Dollars, Moment, Name, Path, Record, Size, Total
 from .environment import Definition, Environment, Whereabouts
 from .hosts import MAIN
 from .records import Binding, Effort, Entry, Tokens
@@ -96,6 +96,7 @@ class Skill(Query):
     """The name in its frontmatter."""
     folder: Path | None = None
     """Where it was loaded from, by which the relay tells whose it is."""
+    agent: Name | None = None
 
 
 class Inline(Query):
@@ -114,9 +115,13 @@ class Describe(Query):
 
 
 class Listing(Query):
-    """The host's list of skills, before a model reads it."""
+    """The host's list of skills or of agent types, before a model reads it."""
 
     text: str
+    of_agents: bool = False
+    agent: Name | None = None
+    """The subagent that it is for, and its `type` if no spawn has told that."""
+    type: Name | None = None
 
 
 class Sync(Query):
@@ -188,6 +193,8 @@ class Viewing(Message):
     agent: Name | None = None
     pages: list[Name] = []
     """The session and the subagents that a web page is open on."""
+    rows: Size | None = None
+    """That there is room for."""
 
 
 class Missed(Counted):
@@ -238,6 +245,12 @@ class Cooldown(Record):
     """The fallbacks of the session in which it failed."""
 
 
+class TypeLoad(Record):
+    running: int = 0
+    tokens_today: Total = 0
+    cost_today: Dollars = 0.0
+
+
 class Load(Record):
     """What all of the user's sessions are using."""
 
@@ -247,6 +260,8 @@ class Load(Record):
     """Models that have failed: a family, or an id of an older generation."""
     now: Moment = 0.0
     cost_today: Dollars = 0.0
+    by_type: dict[str, TypeLoad] = {}
+    """Only where a limit is narrowed to agent types."""
 
 
 class Join(Message):
@@ -281,6 +296,8 @@ class Join(Message):
     load: Load | None = None
     finishes: bool = False
     """The plugin carries out a binding's `finish`."""
+    profile: Name | None = None
+    """The one that was picked for this run."""
 
 
 class Policy(Record):
@@ -305,6 +322,8 @@ class Flags(Record):
     checks_steps: bool = False
     """A limit may stop a running subagent, so each request needs a verdict."""
     counts_repeats: bool = False
+    trims_listings: bool = False
+    """A subagent may be shown fewer skills or agent types than its host lists."""
 
 
 class Leave(Message):

@@ -86,6 +86,12 @@ class Binding(Record):
     """It may quote a prompt, so neither it nor `name` is ever written to a file."""
     is_fitted: bool = False
     """The plugin sends `effective` itself, as its host would fail on a level that is lacking."""
+    parent_model: Name | None = None
+
+    @property
+    def subject(self) -> str:
+        """The type whose settings it is under."""
+        return self.role or self.type
 
 
 class Run(Record):
@@ -142,6 +148,8 @@ class Entry(Record):
     tokens: int | None = None
     cost: float | None = None
     unpriced: int = 0
+    expected: bool = False
+    """It was served just what the entry before it decided."""
 
 
 class Tokens(Record):

@@ -1,6 +1,5 @@
 """The one table of settings. Grammar, help, files, /config rows and the bar all come from it."""
 
-import contextlib
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +10,9 @@ from .errors import UsageError, unknown
 from .hosts import HOSTS, MAIN, Host
 from .values import SWITCH, Kind, Value, Values, choice, fold, level_or
 
-LOWER, ADD = "lower", "add"
+LOWER, ADD, CHEAPER = "lower", "add", "cheaper"
+FOR_ALL_TYPES = "disabledAgents", "staleDays", "rules", "prices", "profile"
+"""The settings that `--type` cannot narrow."""
 
 
 class Setting(NamedTuple):
@@ -21,7 +22,7 @@ class Setting(NamedTuple):
     label: str
     help: str
     project: Value | None = None
-    """What a project's file may do: set this value, `LOWER` it, or `ADD` to it."""
+    """What a project's file may do: set this value, `LOWER` it, `ADD`, or name a `CHEAPER`."""
 
     def read(self, raw: object) -> Value:
         try:
@@ -50,15 +51,16 @@ def _rows(host: Host) -> tuple[Setting, ...]:
     return (
         *_switches(host),
         Setting("defaultModel", default, host.default_model, "Default model",
-                "Where a subagent goes when its model is off"),
+                "Where a subagent goes when its model is off", CHEAPER),
         Setting("effort", level_or("inherit", host), host.default_effort, "Effort",
-                "The effort of every subagent request"),
+                "The effort of every subagent request", CHEAPER),
         Setting("offAction", choice("move", "deny"), "move", "When a model is off",
                 "What happens to a spawn that names a turned-off model", "deny"),
         Setting("applyToRunning", SWITCH, True, "Apply to running",
                 "Effort changes reach subagents that are already running"),
-        Setting("pin", values.model(host, "off"), "off", "Pinned model",
-                "Run every new subagent and its descendants on this model"),
+        Setting("pin", values.model(host, "off", values.PARENT), "off", "Pinned model",
+                "Run every new subagent and its descendants on this model, or on its parent's",
+                CHEAPER),
         Setting("disabledAgents", values.NAMES, [], "Turned-off agent types",
                 "Agent types that are hidden and refused; a later !NAME exempts one", ADD),
         Setting("disabledSkills", values.NAMES, [], "Turned-off skills",
@@ -68,7 +70,7 @@ def _rows(host: Host) -> tuple[Setting, ...]:
         Setting("staleDays", values.DAYS, 14, "Skill unused after (days)",
                 "Days after which a skill counts as unused"),
         Setting("rules", values.rules(host), {}, "Rules by agent type",
-                "A model, an effort or both for the types that match"),
+                "A model, an effort or both for the types that match", CHEAPER),
         Setting("maxEffort", level_or("off", host), "off", "Effort ceiling",
                 "A ceiling over every other source of effort", LOWER),
         Setting("forks", choice("allow", "deny"), "allow", "Forks of turned-off models",
@@ -82,10 +84,11 @@ def _rows(host: Host) -> tuple[Setting, ...]:
         Setting("planPercent", values.PERCENT, "off", "Plan budget (percent)",
                 "How much of a plan usage window may be used", LOWER),
         Setting("overBudget", values.model(host, "deny"), "deny", "Over budget",
-                "Past a budget, refuse and finish subagents, or run them on this model", "deny"),
+                "Past a budget, refuse and finish subagents, or run them on this model", CHEAPER),
         Setting("paused", SWITCH, False, "Paused", "Refuse every new spawn", True),
         Setting("fallback", values.models(host), [], "Fallback models",
-                "Where a subagent carries on when its model is limited, down or not served"),
+                "Where a subagent carries on when its model is limited, down or not served",
+                CHEAPER),
         Setting("sessionCost", values.COST, "off", "Session cost budget",
                 "Subagents' estimated cost, for each session", LOWER),
         Setting("dailyCost", values.COST, "off", "Daily cost budget",
@@ -104,6 +107,12 @@ def _rows(host: Host) -> tuple[Setting, ...]:
                 "Levels of subagents; at 1, none starts another", LOWER),
         Setting("prices", values.PRICES, {}, "Prices",
                 "Dollars a million tokens, for models that the host does not price"),
+        Setting("skillListing", values.LISTING, "on", "Skills shown to subagents",
+                "The skills that a subagent is shown; one that it names still runs", LOWER),
+        Setting("agentListing", values.LISTING, "on", "Agent types shown to subagents",
+                "The agent types that a subagent is shown", LOWER),
+        Setting("profile", values.PROFILE, "off", "Profile",
+                "A named set of values, laid over the defaults"),
     )
 # fmt: on
 
@@ -154,6 +163,7 @@ class Settings(Struct, frozen=True, rename="camel"):
     paused: bool
     fallback: list[str]
     max_depth: int | str
+    profile: str
     forks: str = "allow"
     disabled_models: list[str] = []
 
@@ -172,12 +182,3 @@ def named(word: str, host: Host) -> Setting:
     for other in (each for each in HOSTS.values() if find(word, each)):
         raise UsageError(f"{word} is a setting of {other.title} ({other.word}) alone.")
     raise unknown("a setting", word, built_in(host))
-
-
-def still_valid(stored: dict[str, object], host: Host) -> Values:
-    """Without what another release wrote and this one cannot read."""
-    valid: Values = {}
-    for name, raw in stored.items():
-        with contextlib.suppress(UsageError):
-            valid[named(name, host).name] = named(name, host).read(raw)
-    return valid

@@ -13,6 +13,8 @@ Value = bool | int | str | list[str] | dict[str, str]
 Values = dict[str, Value]
 T = TypeVar("T")
 
+THRIFTY, OBSERVE = "thrifty", "observe"
+PARENT = "parent"
 MAX_NAME = 256
 MAX_ITEMS = 2000
 MAX_PATTERNS = 200
@@ -240,13 +242,33 @@ def _items(raw: object) -> list[str]:
     return [_unescape(item).strip() for item in _bounded(_typed_items(raw))]
 
 
-def _read_names(raw: object) -> list[str]:
+def read_names(raw: object) -> list[str]:
     names = list({name.lower(): name for name in map(read_name, _items(raw))}.values())
     if sum(map(is_pattern, names)) > MAX_PATTERNS:  # each is tried on every name
         raise UsageError(f"A list takes at most {MAX_PATTERNS} patterns.")
     if sum(name.count("[") for name in names) > MAX_SETS:  # a wide one is slow to compile
         raise UsageError(f"A list's patterns take at most {MAX_SETS} [sets] in all.")
     return names
+
+
+def _read_listing(raw: object) -> Value:
+    words = "on", "off", "true", "false", "none"
+    if not isinstance(raw, list | dict) and fold(_text(raw)) in words:
+        return "on" if fold(_text(raw)) in ("on", "true") else "off"
+    names = read_names(cast("object", raw))
+    return (
+        _read_listing(names[0]) if len(names) == 1 and fold(names[0]) in words else names or "off"
+    )
+
+
+def read_profile(raw: object) -> str:
+    name = _text(raw).lower()
+    if name in ("save", "delete", "on") or not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        raise UsageError(
+            f"{name[:80]!r} cannot name a profile. Use letters, digits, - and _, "
+            "and not save, delete or on."
+        )
+    return "off" if name == "none" else name
 
 
 def _read_models(raw: object, host: Host) -> list[str]:
@@ -324,7 +346,9 @@ DAYS = Kind("N", read_days)
 LIMIT = Kind("off, N", _read_limit, ("off",))
 MINUTES = Kind("off, N", _read_minutes, ("off",))
 PERCENT = Kind("off, 1-100", _read_percent, ("off",))
-NAMES = Kind("none, NAME[,NAME]", _read_names, ("none",))
-MODEL_NAMES = Kind("none, MODEL[,MODEL]", _read_names, ("none",), is_model=True)
+NAMES = Kind("none, NAME[,NAME]", read_names, ("none",))
+MODEL_NAMES = Kind("none, MODEL[,MODEL]", read_names, ("none",), is_model=True)
 COST = Kind("off, DOLLARS", _read_cost, ("off",))
 PRICES = Kind("none, MODEL=IN/OUT[,MODEL=IN/OUT]", _read_prices, ("none",), is_model=True)
+LISTING = Kind("on, off, NAME[,NAME]", _read_listing, ("on", "off"))
+PROFILE = Kind("off, NAME", read_profile, ("off", THRIFTY, OBSERVE))

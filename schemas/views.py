@@ -20,6 +20,8 @@ class Button(Message):
     """The command that a press sends."""
     plain: bool = False
     bold: bool = False
+    color: str | None = None
+    dim: bool = False
 
 
 class Option(Record):
@@ -34,7 +36,14 @@ class Menu(Message):
     options: list[Option]
 
 
-Item = Label | Button | Menu
+class Field(Message):
+    key: str
+    label: str
+    words: list[str]
+    """Each change sends these, and then the text."""
+
+
+Item = Label | Button | Menu | Field
 
 
 class Cell(Record):
@@ -62,6 +71,8 @@ class View(Record):
     pill: Button
     bar: list[Row] = []
     panel: Panel | None = None
+    is_bare: bool = False
+    """The bar has no frame."""
 
 
 class Line(Record):

@@ -1,6 +1,6 @@
 """The conventions of the wire, and the messages that every client needs."""
 
-from .base import Moment, Name, Path, Record
+from .base import Moment, Name, Path, Record, Size
 from .environment import Environment, Whereabouts
 
 
@@ -46,6 +46,10 @@ class Command(Query):
     """For `explain` in a shell: that of a host started there."""
     subagent: Name | None = None
     """From a session: it was given in this subagent's conversation, so it may change nothing."""
+    columns: Size | None = None
+    """Of the screen that shows the reply."""
+    profile: Name | None = None
+    """From a shell: the one that its variable picks."""
 
 
 class Seed(Query):

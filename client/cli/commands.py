@@ -5,14 +5,14 @@ import os
 import msgspec
 
 from ...hooks import registry
-from ...machine import paths
+from ...machine import whereabouts
 from ...schemas.errors import NO_DAEMON
 from ...schemas.grammar import Invocation
 from ...schemas.hosts import MAIN
 from ...schemas.text import Page, count, safe
 from ...schemas.wire import Seed
 from ..connection import stop_daemon
-from .output import show, wants_color
+from .output import columns, show, wants_color
 
 
 def run_locally(invocation: Invocation) -> int:
@@ -23,6 +23,10 @@ def run_locally(invocation: Invocation) -> int:
             return run_daemon()
         case "status":
             return _status_without_daemon(invocation)
+        case "top":
+            from ..top.app import top
+
+            return top()
         case "stop":
             print("Stopped." if stop_daemon() else "No daemon is running.")
         case "plugin-dir":
@@ -47,7 +51,7 @@ def run_locally(invocation: Invocation) -> int:
         case _:
             from ...schemas.help import help_text
 
-            print(help_text())
+            print(help_text(*invocation.arguments))
     return 0
 
 
@@ -65,31 +69,7 @@ def _backfill(invocation: Invocation) -> int:
 
 
 def _status_without_daemon(invocation: Invocation) -> int:
-    from ...machine import settings_files
-    from ...schemas.scopes import defaults_of
+    from ...daemon.standing import status
 
-    _, values, problems, *_ = settings_files.read(paths.config_file())
-    values, budgets, budget_lines = (
-        defaults_of(invocation.host or MAIN, values),
-        [],
-        Page(wants_color()),
-    )
-    if values["dailyTokens"] != "off" or values["dailyCost"] != "off":
-        from ...daemon.standing import show_budgets
-
-        budgets = show_budgets(values, budget_lines, problems)
-    if "json" in invocation.options:
-        status = {"daemon": None, "defaults": values, "problems": problems, "budgets": budgets}
-        print(msgspec.json.encode({**status, "sessions": []}).decode())
-        return NO_DAEMON
-    page = Page(wants_color())
-    page.line("No daemon is running.", "bold")
-    page.line(f"  Any other command or a session starts one, as does `{paths.NAME} daemon`.")
-    for problem in problems:
-        page.line(f"  {problem}", "red")
-    if budgets:
-        page.block(str(budget_lines))
-    page.line(f"Defaults, from {paths.config_file()}", "bold")
-    page.values(values)
-    print(page)
-    return NO_DAEMON
+    print(status(invocation, Page(wants_color(), columns()), whereabouts.profile_in(os.environ)))
+    return 0 if "line" in invocation.options else NO_DAEMON  # a prompt wants its line either way

@@ -3,7 +3,7 @@
 import re
 
 from ...machine.paths import NAME
-from ...schemas.grammar import OPTIONS, SCOPE, VERBS
+from ...schemas.grammar import FOR_A_TYPE, OPTIONS, VERBS
 from ...schemas.hosts import MAIN
 from ...schemas.settings import every
 from ...schemas.values import pick
@@ -17,7 +17,8 @@ def _literals(usage: str) -> list[str]:
 
 def _after_first() -> dict[str, list[str]]:
     words = {
-        setting.name: [*setting.kind.words, *(f"--{name}" for name in SCOPE)] for setting in every()
+        setting.name: [*setting.kind.words, *(f"--{name}" for name in FOR_A_TYPE)]
+        for setting in every()
     }
     words["effort"].append("--agent")
     for verb in VERBS:

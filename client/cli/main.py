@@ -3,13 +3,13 @@
 import os
 import sys
 
-from ...machine import lock, paths, whereabouts
+from ...machine import lock, paths
 from ...schemas import VERSION
 from ...schemas.errors import Refusal
 from ...schemas.grammar import parse
 from ...schemas.hosts import MAIN
-from ...schemas.wire import Command
-from .output import complain, show, wants_color
+from ..connection import from_shell
+from .output import columns, complain, show, wants_color
 
 
 def main() -> None:
@@ -31,14 +31,22 @@ def run(words: list[str]) -> int:
     if name == "version":
         print(paths.NAME, VERSION)
         return 0
-    if invocation.verb.local or name == "help" or (name == "status" and not lock.holder()):
+    is_screen = name == "top" and "json" not in invocation.options
+    if (
+        invocation.verb.local
+        or is_screen
+        or name == "help"
+        or (name == "status" and not lock.holder())
+    ):
         from .commands import run_locally
 
         return run_locally(invocation)
-    cwd = paths.as_text(os.getcwd())
-    command = Command(words=words, color=wants_color(), cwd=cwd, where=whereabouts.ours())
-    if name == "explain":  # the daemon's own variables are those of whoever started it
+    command = from_shell(words)
+    command.color, command.columns = wants_color(), columns()
+    # The daemon's own variables are those of whoever started it.
+    if name in ("explain", "agents", "agent", "rule") or "type" in invocation.options:
         from ...hooks import registry
 
-        command.environment = registry.processes(invocation.host or MAIN).of_shell(cwd).environment
+        host = registry.processes(invocation.host or MAIN)
+        command.environment = host.of_shell(command.cwd or "/").environment
     return show(command, invocation)

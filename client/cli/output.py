@@ -21,12 +21,25 @@ def wants_color() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
 
 
+def columns() -> int | None:
+    return (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
+
+
+def _over_the_last(text: str) -> str:
+    """Draws from the top without clearing first, which would flicker, and never scrolls."""
+    lines, rows = text.split("\n"), os.get_terminal_size().lines or 24
+    if len(lines) >= rows:
+        lines[rows - 2 :] = [f"… and {len(lines) - rows + 2:,} more lines; `top` scrolls"]
+    return "\x1b[H" + "".join(f"\x1b[2K{line}\n" for line in lines) + "\x1b[J"
+
+
 def show(query: Query, invocation: Invocation) -> int:
     options = invocation.options
-    redraws = "watch" in options and "json" not in options and sys.stdout.isatty()
-    for reply in replies(query, endless="watch" in options or "follow" in options):
+    redraws = "watch" in options and not {"json", "line"} & options.keys() and sys.stdout.isatty()
+    endless = "watch" in options or "follow" in options or invocation.verb.name == "top"
+    for reply in replies(query, endless=endless):
         if reply.status:
             return complain(reply.text, reply.status)
         if reply.text:
-            print("\x1b[H\x1b[2J" * redraws + reply.text, flush=True)
+            print(_over_the_last(reply.text) if redraws else f"{reply.text}\n", end="", flush=True)
     return 0

@@ -13,8 +13,7 @@ from ...machine import files, lock, paths, settings_files
 from ...schemas.errors import Refusal
 from ...schemas.grammar import Invocation
 from ...schemas.hosts import HOSTS, Host
-from ...schemas.text import Page, count, safe
-from ...schemas.values import show
+from ...schemas.text import Page, brief, count, safe
 from ...schemas.wire import Command
 from ..connection import replies, stop_daemon
 from ..launch import systemctl
@@ -27,7 +26,7 @@ def _what_the_settings_do(chosen: list[Host]) -> list[str]:
     # Even a repeated "off" differs from the built-in one: the user's own is a rule.
     if not (own := settings_files.read(paths.config_file()).values):
         return [line for host in chosen for line in registry.setup(host).what_the_defaults_do()]
-    listed = ", ".join(f"{key} {show(value)}" for key, value in own.items())
+    listed = ", ".join(f"{key} {brief(value)}" for key, value in own.items() if "@" not in key)
     explain = our_command("explain")
     return [
         f"Your own settings are in force: {listed}.",

@@ -16,18 +16,21 @@ from ..policy.session import Session
 from ..server.link import Link
 from ..sessions.process import OpenSession, Process
 from ..state import State
-from . import change, explain, history, inspect, lists, models, running, screen, seed
+from . import change, explain, history, inspect, lists, models, running, screen, seed, top, values
 from .context import Context
 
 
 async def _about(context: Context) -> None:
     is_help = context.invocation.verb.name == "help"
-    context.page.block(help_text() if is_help else f"subagent-models {VERSION}")
+    context.page.block(help_text(*context.arguments) if is_help else f"subagent-models {VERSION}")
 
 
 HANDLERS: dict[str, Callable[[Context], Awaitable[None]]] = {
     SHOW.name: inspect.show_values,
-    SET.name: change.setting,
+    SET.name: values.setting,
+    "profiles": values.profiles,
+    "undo": change.undo,
+    "top": top.top,
     "status": inspect.status,
     "explain": explain.explain,
     "apply": running.apply,
@@ -64,6 +67,8 @@ async def run(state: State, link: Link, caller: Process | None, message: Command
             raise UsageError(f"{name} works in a shell only: subagent-models {name}")
         context = await _context(state, link, caller, message, invocation)
         await HANDLERS[name](context)
+        if caller and context.page.starts_with_table:  # a host puts its own words before line one
+            return f"{name}\n{context.page}"
         return str(context.page)
     except Refusal:
         if caller:
@@ -122,7 +127,8 @@ async def _context(
         cwd = session.cwd if session else origin.cwd or "/"
         environment = state.names.last_of(host) if host.lists_models else origin.environment
         joined = Join("", cwd, environment=environment, where=origin.where, host=host.name)
+        joined.profile = None if session else origin.profile
         visited = session or OpenSession("", cwd, {}, Session(), host)
         here = await state.attendance.visit(joined, visited)
-    page, zone = Page(command.color), zone_of(origin.where)
+    page, zone = Page(command.color, command.columns), zone_of(origin.where)
     return Context(state, link, caller, command, invocation, page, config, zone, session, here)

@@ -11,13 +11,15 @@ from ...schemas.errors import Refusal
 from ...schemas.grammar import Invocation
 from ...schemas.hosts import Host
 from ...schemas.messages import Load
-from ...schemas.scopes import defaults_of, unnarrowed
-from ...schemas.settings import named
+from ...schemas.scopes import defaults_of, key_of
 from ...schemas.text import Page, short_id
-from ...schemas.values import Values
+from ...schemas.values import Values, read_name
 from ...schemas.wire import Command, Reply
+from ..policy.in_force import is_overlaid
+from ..policy.layers import stack
 from ..policy.limits import Gauge
 from ..server.link import Link
+from ..sessions.changes import Scope
 from ..sessions.process import OpenSession, Process
 from ..sessions.settings_file import SettingsFile
 from ..state import State
@@ -63,17 +65,48 @@ class Context:
         return f"/config in {place}" if self.command.defaults else place
 
     @property
+    def type(self) -> str:
+        """The agent types that a setting is narrowed to."""
+        return read_name(word) if (word := self.invocation.option("type")) else ""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.here.config if self.session else self.config, self.session)
+
+    @property
     def values(self) -> Values:
         """What the user has set in this scope, before a project restricts it."""
-        return self.values_under(self.here.config.values)
+        return self.values_under(self.scope.values)
 
     def values_under(self, written: Values) -> Values:
-        """With this in config.toml. A change for every host starts from what they all have."""
-        if not (self.session or self.invocation.host):
-            values = defaults_of(self.host, written).items()
-            own = {name: value for name, value in values if named(name, self.host).kind.is_model}
-            return defaults_of(self.host, unnarrowed(written)) | own
-        return defaults_of(self.host, written) | self.here.session.own
+        """If the scope held these. A change for every host starts from what they all have."""
+        host = self.host
+        if self.session:
+            in_force = stack(host, self.here.config.values, written, {}, self.here.profile)
+        else:
+            keys = ((key_of(text), text) for text in written)
+            seen = (
+                t for k, t in keys if not k.host or self.invocation.host or k.setting.kind.is_model
+            )
+            written = {text: written[text] for text in seen}
+            in_force = stack(host, written, {"profile": "off"}, {})
+        in_force = in_force.observed or in_force
+        values = in_force.for_type(self.type).values
+        if self.type:  # a type's count or budget is one more, and not the general one
+            own = {
+                k.name: v
+                for t, v in in_force.typed.items()
+                if (k := key_of(t)).type.lower() == self.type.lower()
+            }
+            values = values | {
+                name: own.get(name, "off") for name in values if not is_overlaid(name)
+            }
+        return (
+            values if self.session else values | {"profile": defaults_of(host, written)["profile"]}
+        )
+
+    def new_page(self) -> Page:
+        return Page(self.command.color, self.command.columns)
 
     def processes(self) -> list[Process]:
         """Those that a change in this scope reaches."""
@@ -85,8 +118,8 @@ class Context:
         live, host = self.state.directory.live(), self.invocation.host
         return [self.session] if self.session else [s for s in live if host in (None, s.host)]
 
-    def gauges(self, process: Process, load: Load) -> list[Gauge]:
-        gauges = process.session.state.gauges(process.seat, load)
+    def gauges(self, process: Process, load: Load, type: str | None = None) -> list[Gauge]:
+        gauges = process.session.state.gauges(process.seat, load, type)
         return [each for each in gauges if not (self.is_confined and each.limit.spans_sessions)]
 
     def problems(self) -> list[str]:

@@ -17,14 +17,17 @@ async def explain(context: Context) -> None:
     seat, state, spawn = here.seat, here.session.state, await _spawn(context)
     load = context.state.meter.read(here)
     outcome = state.consider(seat, spawn, load)
+    models = state.models_for(seat, spawn)
+    if seat.in_force.is_observing:
+        page.line("The profile is observe, so it runs as asked.", "yellow")
     if isinstance(outcome, Denial):
         view.refusal(page, outcome)
     else:
-        effort = choose_effort(seat.models, None if spawn.fork else spawn.type, spawn.effort)
+        effort = choose_effort(models, None if spawn.fork else spawn.type, spawn.effort)
         if spawn.fork and not context.invocation.option("parent"):
             outcome = outcome._replace(model=None)
-        view.choice(page, seat.models, spawn, outcome, *effort)
-    for gauge in context.gauges(here, load):
+        view.choice(page, models, spawn, outcome, *effort)
+    for gauge in context.gauges(here, load, spawn.type):
         page.line(f"  {describe_gauge(gauge)}")
     for problem in context.problems() + here.problems:
         page.line(problem, "red")

@@ -6,7 +6,6 @@ from ...schemas.dates import day_of, read_since
 from ...schemas.errors import Refusal
 from ...schemas.hosts import SESSION_PREFIX
 from ...schemas.records import Entry
-from ...schemas.text import Page
 from ...schemas.values import pick
 from ..policy.limits import DAILY
 from ..store import shapes
@@ -57,7 +56,7 @@ async def log(context: Context) -> None:
     if "follow" in options:
         context.need_shell("follow")
     await _store_everything(context)
-    scope, after = await _scope(context), 0
+    scope, after = (await _scope(context))._replace(only_news="json" not in options), 0
     if context.caller:  # one reply has to hold it
         after = await state.store.serial_before_last(RECENT if since is None else PAGE, scope)
     elif since is None and not scope.agent and ("json" not in options or "follow" in options):
@@ -88,7 +87,7 @@ def _without_others(line: str, own: str) -> str:
 
 
 def _describe(context: Context, lines: list[str]) -> str:
-    page = Page(context.command.color)
+    page = context.new_page()
     for line in lines:
         log_line(page, shapes.decode(line, shapes.Entry, Entry), context.zone)
     return str(page)

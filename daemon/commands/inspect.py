@@ -4,9 +4,12 @@ import os
 import time
 
 from ...schemas import VERSION
+from ...schemas.errors import UsageError
 from ...schemas.hosts import HOSTS, MAIN, Host
-from ...schemas.scopes import defaults_of, key_of
+from ...schemas.scopes import defaults_of, for_host, key_of
+from ...schemas.text import short_id
 from .. import systemd
+from ..policy.layers import stack
 from ..sessions.process import OpenSession, Process
 from ..views import status as view
 from ..views.wording import tree
@@ -16,19 +19,22 @@ from .context import Context
 async def show_values(context: Context) -> None:
     session, here, page = context.session, context.here, context.page
     if session:
-        defaults = defaults_of(context.host, here.config.values)
-        view.session_values(page, session.id, here.seat.in_force, session.own, defaults)
+        page.line(f"Session {short_id(session.id)}", "bold")
+        written = here.config.values | session.own
+        view.values(page, here.seat.in_force, written, time.time())
     else:
         first, *others = _hosts(context)
-        values = defaults_of(first, context.config.values)
-        where = "" if first is MAIN else f" in {first.title}"
+        in_force = stack(first, context.config.values, {}, {}, here.profile)
+        values, where = in_force.values, "" if first is MAIN else f" in {first.title}"
         page.line(f"Defaults{where}, from {context.config.path}", "bold")
-        page.values(values)
+        view.values(page, in_force, context.config.values, time.time())
         for host in others:
             page.line(f"In {host.title}, where they differ (--host {host.word})", "bold")
-            own = defaults_of(host, context.config.values).items()
+            own = stack(host, context.config.values, {}, {}, here.profile).values.items()
             page.values({name: value for name, value in own if value != values.get(name)})
-    for problem in context.problems() + (here.problems if session else here.seat.unlisted):
+    for problem in context.problems() + (
+        here.problems if session else here.seat.in_force.problems + here.seat.unlisted
+    ):
         page.line(problem, "red")
 
 
@@ -42,11 +48,15 @@ def _hosts(context: Context) -> list[Host]:
 
 
 async def status(context: Context) -> None:
-    options, color = context.invocation.options, context.command.color
+    options = context.invocation.options
+    if "line" in options and "json" in options:
+        raise UsageError("Give --line or --json, not both.")
 
     def render() -> str:
+        if "line" in options:
+            return _line(context)
         facts = _status(context)
-        return view.as_json(facts) if "json" in options else view.as_text(facts, color)
+        return view.as_json(facts) if "json" in options else view.as_text(facts, context.new_page())
 
     if "watch" not in options:
         return context.page.block(render())
@@ -59,8 +69,17 @@ async def status(context: Context) -> None:
         await news.wait()
 
 
+def _line(context: Context) -> str:
+    here, load = context.here, context.state.meter.read(context.here)
+    if here.link is None:  # nothing else keeps a shell's up to date
+        here.seat.follow(here.stacked())
+    running = sum(len(session.state.running()) for session in context.sessions())
+    shown = None if context.is_confined else load
+    return view.as_line(running, shown, here.seat.in_force, context.gauges(here, load))
+
+
 def _status(context: Context) -> view.Status:
-    state = context.state
+    state, written = context.state, context.config.values
     state.attendance.release_departed()
     is_narrow = context.is_confined or context.invocation.option("session")
     live = [s for s in state.directory.live() if context.invocation.host in (None, s.host)]
@@ -73,6 +92,8 @@ def _status(context: Context) -> view.Status:
         context.problems(),
         None if context.is_confined else state.meter.read(context.here),
         time.time(),
+        context.config.path,
+        for_host(context.host, written) if context.is_confined else written,
         {host: defaults_of(host, context.config.values) for host in _hosts(context)},
         [_session(context, session, session.lead or context.here) for session in listed],
     )

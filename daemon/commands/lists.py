@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import cast
 
 from ...schemas.errors import Refusal, UsageError, nearest
+from ...schemas.scopes import key_of
 from ...schemas.settings import Settings, named
 from ...schemas.text import count
 from ...schemas.values import (
@@ -17,9 +18,11 @@ from ...schemas.values import (
     show,
 )
 from ..policy import names
+from ..policy.in_force import InForce
 from ..views.lists import unused
-from ..views.wording import describe_use
-from .change import change
+from ..views.wording import describe_use, describe_values
+from . import agent_types
+from .change import change, refuse_without_change
 from .context import Context
 
 
@@ -31,11 +34,6 @@ def _skills(context: Context) -> dict[str, float]:
     """Without a list of its own, a session has those of all the others."""
     seat = context.here.seat
     return {} if context.is_confined and not seat.skills.known else context.state.names.skills(seat)
-
-
-def _types_of_other_hosts(context: Context) -> list[str]:
-    hosts = [] if context.session or context.invocation.host else context.state.names.listing_hosts
-    return [type for each in map(context.state.names.last_of, hosts) if each for type in each.types]
 
 
 async def switch_one(context: Context) -> None:
@@ -62,9 +60,10 @@ async def switch_one(context: Context) -> None:
         return {setting: naming.switch(_list(now, setting), given, on)}
 
     await change(context, edit, f"The {noun} {', '.join(given)} is {show(on)}")
-    seen = [*known, *(_types_of_other_hosts(context) if noun == "agent" else ())]
-    for each in naming.unmatched(given, seen)[:5] if known and not on else ():
-        context.page.line(f"No {noun} named {each} has been seen.{nearest(each, known)}")
+    if noun == "agent" and not on:
+        await agent_types.hint(context, given)
+    for each in naming.unmatched(given, known)[:5] if known and not on and noun == "skill" else ():
+        context.page.line(f"No skill named {each} has been seen.{nearest(each, known)}", "yellow")
 
 
 def _with_unseen(known: Collection[str], disabled: list[str], naming: names.Naming) -> list[str]:
@@ -82,21 +81,38 @@ async def agents(context: Context) -> None:
             return {"disabledAgents": [] if on else off}
 
         return await change(context, edit, f"{count(len(known), 'agent type')} {show(on)}")
-    disabled = context.here.seat.in_force.settings.disabled_agents
-    is_off = names.AGENTS.off(disabled)
-    listed = _with_unseen(known, [] if context.is_confined else disabled, names.AGENTS)
-    context.page.table((name, show(not is_off(name))) for name in listed)
-    if not listed:
-        context.page.line("No agent type has been offered yet. They appear with a first request.")
+    refuse_without_change(context)
+    in_force = context.here.seat.in_force
+    disabled = [] if context.is_confined else in_force.settings.disabled_agents
+    listed = _with_unseen(await agent_types.every(context), disabled, in_force.agent_naming)
+    context.page.table(
+        (name, show(not in_force.is_agent_off(name)), _own(in_force, name)) for name in listed
+    )
+    for host in agent_types.other_hosts(context):
+        context.page.line(
+            f"In {host.title}: {', '.join(await agent_types.every(context, host))}", "dim"
+        )
+
+
+def _own(in_force: InForce, type: str) -> str:
+    """The settings that single this type out."""
+    patterns = in_force.matching(type, in_force.patterns)
+    keys = [(key_of(text), value) for text, value in in_force.typed.items()]
+    own = {key.name: value for each in patterns for key, value in keys if key.type == each}
+    rules = [
+        f"rule {in_force.rules[each]}" for each in in_force.matching(type, tuple(in_force.rules))
+    ]
+    return "; ".join([*rules[-1:], *describe_values(own, {}, 0)])
 
 
 async def skills(context: Context) -> None:
     known, settings = (
         _skills(context),
-        context.here.seat.in_force.settings,
+        context.here.seat.in_force.for_type(context.type).settings,
     )
     if context.arguments:
         return await _switch_many_skills(context, known, settings)
+    refuse_without_change(context)
     naming = context.state.names.skill_naming(context.here.seat)
     is_off, now = naming.off(settings.disabled_skills), time.time()
     if context.is_confined and known:  # any session dates a skill, and may have named others
@@ -147,16 +163,19 @@ async def rule(context: Context) -> None:
     def edit(now: Values) -> Values:
         old = cast("dict[str, str]", now["rules"])
         kept = {other: value for other, value in old.items() if other.lower() != pattern.lower()}
-        if new is None and kept == old:
-            raise Refusal(f"There is no rule for {pattern}.{nearest(pattern, old)}")
         return {"rules": kept | ({pattern: new} if new else {})}
 
+    if new is None and edit(context.values)["rules"] == (old := context.values["rules"]):
+        guess = nearest(pattern, cast("dict[str, str]", old))
+        raise Refusal(f"There is no rule for {pattern}.{guess}")
     await change(context, edit, f"The rule for {pattern} is {new or 'removed'}")
+    await agent_types.hint(context, [pattern] if new else [])
 
 
 async def rules(context: Context) -> None:
     if context.arguments:
         return await change(context, lambda _: {"rules": " ".join(context.arguments)})
+    refuse_without_change(context)
     listed = context.here.seat.in_force.rules
     context.page.table((pattern, str(listed[pattern])) for pattern in sorted(listed))
     if not listed:

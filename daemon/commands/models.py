@@ -3,7 +3,7 @@
 from typing import cast
 
 from ...schemas.errors import UsageError
-from ...schemas.values import Values, is_pattern, read_rule, read_switch, show
+from ...schemas.values import PARENT, Values, fold, is_pattern, read_rule, read_switch, show
 from ..policy import names
 from ..policy.listed import Listed
 from . import running
@@ -16,7 +16,12 @@ async def pick(context: Context) -> None:
     words = context.arguments
     if len(words) == 2 and words[0].strip().lower() == "inherit":
         words = words[1:]
-    model, effort = read_rule(" ".join(words), context.host)
+    is_parents = fold(words[0]) == PARENT
+    rest = " ".join(words[is_parents:]) or "inherit"
+    model, effort = read_rule(rest, context.host)
+    if is_parents and model:
+        raise UsageError("Give one model.")
+    model = PARENT if is_parents else model
     await change(context, lambda _: {"pin": model or "off", "effort": effort or "inherit"})
 
 
@@ -27,8 +32,10 @@ async def model(context: Context) -> None:
             "`model MODEL --agent ID` moves one subagent, and `model MODEL on|off` switches a "
             "model. For new subagents, use `pin`."
         )
-    if agent:
+    if agent and {"for", "type"}.isdisjoint(context.invocation.options):
         return await running.set_model(context, agent, word)
+    if agent:
+        raise UsageError("--for and --type do not go with --agent.")
     on, host = read_switch(state[0]), context.host
     if not host.lists_models:
         if (family := model_named(context, word)) not in host.aliases:

@@ -55,8 +55,10 @@ def with_full_ids(context: Context, name: str, value: Value, before: Value) -> V
 
 def note_models(context: Context, before: Values, changes: Values) -> None:
     """Says so when a newly named model will not do what it seems to."""
-    models = context.here.seat.models
-    models = models._replace(in_force=resolve(context.here.stacked(), models.catalogue)[0])
+    models, in_force = context.here.seat.models, context.here.stacked()
+    models = models._replace(
+        in_force=resolve(in_force.observed or in_force, models.catalogue)[0].for_type(context.type)
+    )
     for name in changes.keys() & {*_WHEN_OFF, "prices"}:
         old = _models_in(context, name, before[name])
         new = [model for model in _models_in(context, name, changes[name]) if model not in old]

@@ -9,15 +9,16 @@ from ...schemas.records import Binding, Entry, Origin, Reason
 from . import asked
 from .effects import Effects
 from .fallback import away_from_failing
-from .layers import InForce
-from .limits import RUNNING, SPAWNS, YOURSELF, Gauge
+from .in_force import InForce
+from .limits import RUNNING, SPAWNS, STOP, YOURSELF, Gauge
 from .models import AS_ASKED, INHERITED, Choice, Models
 
 
 class Denial(NamedTuple):
     message: str
     reason: Reason
-    can_wait: bool = False
+    waits_for: Gauge | None = None
+    """The one that is full, if a free slot would cure this."""
 
     def given(self, entry: Entry, effects: Effects) -> Verdict:
         entry.reason = self.reason
@@ -38,6 +39,8 @@ def admit(
     in_force, settings = models.in_force, models.in_force.settings
     if spawn.wake:  # refusing would strand work that is under way
         return Choice(None, AS_ASKED)
+    if in_force.refusal:
+        return Denial(f"{in_force.refusal} {STOP}", Reason(in_force.refusal, "environment"))
     if settings.paused:
         return Denial(
             f"The user has paused new subagents. {YOURSELF}", in_force.because("paused", "paused")
@@ -53,7 +56,9 @@ def admit(
     else:
         choice = refuse_type(in_force, spawn.type) or _choose(models, spawn, parent, load)
 
-    for gauge in (each for each in gauges if each.reached):
+    # What waiting would cure comes last, and a type's own queue before the general one.
+    reached = (each for each in gauges if each.reached)
+    for gauge in sorted(reached, key=lambda each: (each.limit is RUNNING, not each.type)):
         limit, reason = gauge.limit, in_force.reached(gauge)
         if isinstance(choice, Denial):
             break
@@ -61,8 +66,16 @@ def admit(
             stays = spawn.fork or spawn.resume  # a resume is moved at its first request
             choice = choice if stays else _past_budget(models, spawn, choice, reason)
         elif not (spawn.resume and limit is SPAWNS):
-            choice = Denial(limit.refusal, reason, can_wait=limit is RUNNING)
+            refusal = (
+                f"For subagents of this type: {limit.refusal}" if gauge.type else limit.refusal
+            )
+            choice = Denial(refusal, reason, gauge if limit is RUNNING else None)
     return choice
+
+
+def subject_of(spawn: Spawn, parent: Binding | None) -> str:
+    """The type whose settings it is under. A subagent's fork is under that subagent's."""
+    return (spawn.fork and parent and parent.role) or spawn.type
 
 
 def depth_of(spawn: Spawn, parent: Binding | None) -> int:
@@ -100,7 +113,7 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
             return Denial(message, models.in_force.because("forks", "forks deny"))
         return Choice(model, INHERITED, pinned)
 
-    choice = models.required(spawn.type, parent)
+    choice = models.required(spawn.type, parent, spawn.parent_model)
     if choice is None:
         named = asked.named(models.catalogue.host, spawn)
         if named and settings.off_action == "deny" and not models.allows(named):
@@ -115,7 +128,7 @@ def _choose(models: Models, spawn: Spawn, parent: Binding | None, load: Load) ->
     choice = models.onto_allowed(choice, origin, spawn.parent_model)
     if not (models.default or choice.pinned) and choice.model and not models.allows(choice.model):
         return _refuse_model(models, choice.model, spawn)
-    choice = away_from_failing(models, choice, origin, load)
+    choice = away_from_failing(models, models.cheapened(spawn.type, choice), origin, load)
     if rescued and choice.model == models.catalogue.family(rescued.model):
         return choice._replace(model=rescued.model)
     return choice
@@ -163,7 +176,8 @@ def by_alias(models: Models, spawn: Spawn, outcome: Choice | Denial) -> Choice |
 def as_spawn(host: Host, step: Step) -> Spawn:
     """For a subagent that was never announced. Its model is not named, so deny mode moves it."""
     defined = Definition("inherit" if step.model == step.parent_model else step.model)
-    spawn = Spawn(step.agent, step.type or host.workflow_type, step.model, "", defined)
+    type, parent_model = step.type or host.workflow_type, step.parent_model or step.model
+    spawn = Spawn(step.agent, type, parent_model, "", defined)
     spawn.parent, spawn.fork = step.parent, host.binds_lines and step.type == host.fork_type
     spawn.workflow = not step.type
     return spawn

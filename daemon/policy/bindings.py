@@ -1,5 +1,7 @@
 """How one subagent's binding is made, and each way in which it can change afterwards."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from ...schemas.messages import Load, Served, Spawn, Step
@@ -43,6 +45,7 @@ def bind(
         pinned=choice.pinned,
         origin=origin,
         depth=depth_of(spawn, parent),
+        parent_model=shared(spawn.parent_model) or None,
         workflow=spawn.workflow_run or (parent and parent.workflow),
     )
     if not spawn.fork:
@@ -71,7 +74,7 @@ def settle(models: Models, binding: Binding, step: Step, load: Load, *, resumed:
     elif resumed:
         leave_off_model(models, binding)
     if is_new or models.in_force.settings.apply_to_running:
-        refresh_efforts(models, [binding])
+        refresh_efforts(lambda _: models, [binding])
     elif resumed and binding.effort_reason:
         capped = under_ceiling(models, binding.effort, binding.effort_reason)
         binding.effort, binding.effort_reason = capped
@@ -101,16 +104,19 @@ def _fit_effort(models: Models, binding: Binding) -> None:
     binding.needs_input = models.catalogue.effort_needs_input(binding.model)
 
 
-def refresh_efforts(models: Models, bindings: list[Binding]) -> list[Binding]:
+def refresh_efforts(models_for: Callable[[str], Models], bindings: list[Binding]) -> list[Binding]:
     """Returns those whose level changed. Most are alike, so each case is worked out once."""
     chosen: dict[object, tuple[str | None, Reason, str | None]] = {}
     changed: list[Binding] = []
     for binding in bindings:
         asked = binding.asked_effort or binding.host_effort
-        if asked is None and models.in_force.settings.max_effort != "off":
-            asked = models.catalogue.default_effort(binding.model)
         case = binding.role, asked, binding.own_effort, binding.model
         if case not in chosen:
+            models = models_for(binding.subject)
+            if asked is None and (
+                models.in_force.settings.max_effort != "off" or models.in_force.wishes
+            ):
+                asked = models.catalogue.default_effort(binding.model)
             level, reason = choose_effort(models, binding.role, asked, binding.own_effort)
             chosen[case] = level, reason, models.catalogue.effort_as_sent(level, binding.model)
         before = binding.effort
@@ -137,9 +143,11 @@ def leave_off_model(models: Models, binding: Binding) -> bool:
 def onto_required(models: Models, binding: Binding, parent: Binding | None) -> None:
     """To where the pin or a rule would put it now, or else off a turned-off model."""
     binding.own_model = False
-    choice = binding.role is not None and models.required(binding.role, parent)
+    choice = binding.role is not None and models.required(
+        binding.role, parent, binding.parent_model
+    )
     if choice and (choice.pinned or not binding.pinned):
-        choice = models.onto_allowed(choice, binding.origin)
+        choice = models.cheapened(binding.subject, models.onto_allowed(choice, binding.origin))
         move(models, binding, away_from_failing(models, choice, binding.origin, Load()))
         binding.pinned = choice.pinned
     leave_off_model(models, binding)
@@ -147,7 +155,8 @@ def onto_required(models: Models, binding: Binding, parent: Binding | None) -> N
 
 def _placed(models: Models, binding: Binding, load: Load) -> Choice:
     now = Choice(binding.model, binding.model_reason, binding.pinned)
-    return away_from_failing(models, models.onto_allowed(now, binding.origin), binding.origin, load)
+    allowed = models.cheapened(binding.subject, models.onto_allowed(now, binding.origin))
+    return away_from_failing(models, allowed, binding.origin, load)
 
 
 def move(models: Models, binding: Binding, choice: Choice) -> bool:
@@ -191,12 +200,13 @@ def entry_for(models: Models, binding: Binding, event: str, key: str = "") -> En
     )
 
 
-def served_entry(models: Models, agent: Agent, served: Served) -> Entry:
+def served_entry(models: Models, agent: Agent, served: Served, *, is_first: bool) -> Entry:
     efforts = served.effort, served.tried_effort
     same_effort = None in efforts or served.effort == served.tried_effort
     if agent.binding.is_fitted:
         same_effort |= served.effort == models.catalogue.effort_as_sent(efforts[1], served.model)
     same_model = models.catalogue.served_as_asked(served.model, served.tried_model)
+    is_named = models.catalogue.family(served.model) == models.catalogue.family(served.tried_model)
     return Entry(
         "served",
         agent=served.agent,
@@ -206,4 +216,5 @@ def served_entry(models: Models, agent: Agent, served: Served) -> Entry:
         served_model=served.model,
         served_effort=served.effort,
         differs=not (same_effort and same_model),
+        expected=same_effort and same_model and is_first and is_named,
     )

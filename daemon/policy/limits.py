@@ -6,6 +6,7 @@ Refusals are read by a model, so they say what to do next and never how to lift 
 from typing import NamedTuple
 
 from ...schemas.messages import Load
+from ...schemas.scopes import Key
 from ...schemas.values import Values, amount_of
 
 WARN_AT = 0.8
@@ -20,6 +21,16 @@ class Use(NamedTuple):
     cost_today: float
     session_cost: float
     plan_percent: int
+
+
+class Totals(NamedTuple):
+    """Of one session."""
+
+    spawned: int = 0
+    cost: float = 0.0
+
+    def plus(self, spawned: int = 0, cost: float = 0) -> "Totals":
+        return Totals(self.spawned + spawned, self.cost + cost)
 
 
 class RunUse(NamedTuple):
@@ -66,7 +77,7 @@ RUNNING = Limit(
     "The user's limit on subagents running at once is reached. "
     "Wait for one to finish and try again, or do the work yourself.",
 )
-SHARED = SPAWNS, *DAILY, SESSION_COST, PLAN, RUNNING  # the one that waiting would cure comes last
+SHARED = SPAWNS, *DAILY, SESSION_COST, PLAN, RUNNING
 OF_A_RUN = (
     Limit("maxAgentCost", "cost", unit="$"),
     Limit("maxAgentTokens", "tokens"),
@@ -81,6 +92,12 @@ class Gauge(NamedTuple):
     limit: Limit
     used: float
     most: float
+    type: str = ""
+    """It counts, and binds, only the agent types that match this."""
+
+    @property
+    def key(self) -> str:
+        return str(Key(self.limit.name, type=self.type))
 
     @property
     def reached(self) -> bool:
@@ -95,8 +112,8 @@ def set_in(values: Values, among: tuple[Limit, ...]) -> Limits:
     return {limit: most for limit in among if (most := amount_of(values.get(limit.name, "")))}
 
 
-def gauges(limits: Limits, use: Use | RunUse) -> list[Gauge]:
-    return [Gauge(limit, getattr(use, limit.counts), most) for limit, most in limits.items()]
+def gauges(limits: Limits, use: Use | RunUse, type: str = "") -> list[Gauge]:
+    return [Gauge(limit, getattr(use, limit.counts), most, type) for limit, most in limits.items()]
 
 
 def daily_gauges(values: Values, load: Load) -> list[Gauge]:

@@ -8,11 +8,12 @@ from typing import cast
 from ...schemas.environment import Environment
 from ...schemas.errors import UsageError, nearest
 from ...schemas.hosts import Host
+from ...schemas.scopes import key_of
 from ...schemas.settings import named
-from ...schemas.values import Value, is_pattern, read_rule
+from ...schemas.values import Value, Values, is_pattern, read_rule
 from . import names
 from .catalogue import Catalogue
-from .layers import InForce
+from .in_force import InForce
 
 MOST_NAMED = 8
 
@@ -60,7 +61,7 @@ class Listed(Catalogue):
         return model
 
     def price(self, model: str) -> int | None:
-        return next((at for at, ids in enumerate(self.host.ranks) if re.match(ids, model)), None)
+        return next((at for at, ids in enumerate(self.host.ranks) if re.search(ids, model)), None)
 
     def nearest_to(self, model: str) -> list[str]:
         """Only its provider's, and only where prices are known: any other would be a guess."""
@@ -104,13 +105,25 @@ def resolve(in_force: InForce, catalogue: Catalogue) -> tuple[InForce, list[str]
                 notes.append(f"{name}: {error}")
             return word
 
-    values = {
-        name: with_models(host, name, value, partial(find, name))
-        for name, value in in_force.values.items()
-    }
+    def in_full(values: Values) -> Values:
+        pairs = ((key, key_of(key).name, value) for key, value in values.items())
+        return {key: with_models(host, name, v, partial(find, name)) for key, name, v in pairs}
+
+    values = in_full(in_force.values | in_force.typed)
     if names.MODELS.off(cast("list[str]", values["disabledModels"]))(str(values["defaultModel"])):
         values["defaultModel"] = host.default_model
-    return InForce(host, values, in_force.layers, in_force.ignored), notes
+    narrow = in_force.narrow
+    found = InForce(
+        host, values, in_force.layers, narrow and (lambda p: resolve(narrow(p), catalogue)[0])
+    )
+    found.set_for, found.ignored, found.refusal = (
+        in_force.set_for,
+        in_force.ignored,
+        in_force.refusal,
+    )
+    found.wishes, found.problems = in_full(in_force.wishes), in_force.problems
+    found.observed = in_force.observed and resolve(in_force.observed, catalogue)[0]
+    return found, list(dict.fromkeys(notes))
 
 
 def with_models(host: Host, name: str, value: Value, find: Callable[[str], str | None]) -> Value:

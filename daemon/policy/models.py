@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from ...schemas.records import Binding, Origin, Reason
+from ...schemas.values import PARENT
 from .catalogue import Catalogue
-from .layers import InForce
+from .in_force import InForce
 
 AS_ASKED = Reason("allowed as asked")
 INHERITED = Reason("a fork keeps its parent's model")
@@ -64,16 +65,34 @@ class Models(NamedTuple):
             others = (each for each in others if not self.catalogue.may_cost_more(each, model))
         return next(others, None)
 
-    def required(self, role: str, parent: Binding | None) -> Choice | None:
+    def required(self, role: str, parent: Binding | None, parents: str | None) -> Choice | None:
         """The model that a pin or a rule imposes, whatever was asked."""
         settings = self.in_force.settings
         if settings.pin != "off":
-            return Choice(settings.pin, self.in_force.because("pin", f"pin {settings.pin}"), True)
-        if parent and parent.pinned and self.catalogue.host.binds_lines:
+            reason = self.in_force.because("pin", f"pin {settings.pin}")
+            if settings.pin == PARENT:
+                return Choice((parent and parent.model) or parents or None, reason, True, True)
+            return Choice(settings.pin, reason, True)
+        passes = self.catalogue.host.binds_lines and not self.in_force.is_observing
+        if parent and parent.pinned and passes and "pin" not in self.in_force.set_for:
             return Choice(parent.model, Reason("its parent is pinned", "session"), True)
         if rule := self.in_force.rule_for(role, lambda rule: rule.model):
             return Choice(rule[1], self.in_force.because("rules", f"rule {rule[0]}"))
         return None
+
+    def cheapened(self, role: str, choice: Choice) -> Choice:
+        """Onto the project's pin or rule, if that is sure to cost less."""
+        in_force, price = self.in_force, self.catalogue.price
+        if not in_force.wishes:
+            return choice
+        rule = in_force.rule_for(role, lambda rule: rule.model, in_force.wished_rules)
+        wishes = [(f"rule {rule[0]}", rule[1])] if rule and not choice.pinned else []
+        wishes += [(f"pin {pin}", str(pin))] if (pin := in_force.wishes.get("pin")) else []
+        for why, model in wishes:
+            ours, theirs = price(model), price(choice.model) if choice.model else 1
+            if ours is not None and theirs is not None and ours < theirs and self.allows(model):
+                choice = Choice(model, Reason(why[:1024], "project"))
+        return choice
 
     def onto_allowed(self, choice: Choice, origin: Origin, parents: str = "") -> Choice:
         """It stays where it is if there is nowhere to go."""

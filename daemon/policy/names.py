@@ -121,17 +121,22 @@ def tighten(disabled: list[str], more: list[str]) -> list[str]:
     return list(dict.fromkeys([*kept, *added]))
 
 
+def matching_patterns(naming: Naming, role: str, patterns: tuple[str, ...]) -> list[str]:
+    """The least specific first."""
+    spellings = role, *naming.parts(role)
+    found = [
+        (-len(spellings) if is_pattern(pattern) else -at, specificity(pattern), pattern)
+        for at, name in enumerate(spellings)
+        for pattern in (patterns[place] for place in matcher(patterns)(name))
+    ]
+    return [pattern for *_, pattern in sorted(found)]
+
+
 def rule_for(
     naming: Naming, role: str, rules: Mapping[str, Rule], part: Callable[[Rule], str | None]
 ) -> tuple[str, str] | None:
     """The pattern and the value of the most specific matching rule that has this part."""
     if not rules:
         return None
-    patterns, spellings = tuple(rules), (role, *naming.parts(role))
-    found = [
-        (-len(spellings) if is_pattern(pattern) else -at, specificity(pattern), pattern, value)
-        for at, name in enumerate(spellings)
-        for pattern in (patterns[place] for place in matcher(patterns)(name))
-        if (value := part(rules[pattern]))
-    ]
-    return max(found)[2:] if found else None
+    best_first = reversed(matching_patterns(naming, role, tuple(rules)))
+    return next(((each, value) for each in best_first if (value := part(rules[each]))), None)

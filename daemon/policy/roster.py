@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from ...schemas import messages as m
 from ...schemas.records import Agent, Binding
 from .effects import Effects
+from .limits import Totals
 from .models import Choice
 from .seat import Seat
 
-MAX_FINISHED = 1000
+MAX_FINISHED = MAX_TYPES = 1000
 _NOTHING = Effects()
 
 
@@ -31,9 +32,13 @@ class Slot(NamedTuple):
 
 
 class Roster:
-    def __init__(self, agents: Iterable[Agent], spawned: int) -> None:
+    def __init__(self, agents: Iterable[Agent], spawned: int, cost: float) -> None:
         self._agents = {agent.binding.id: agent for agent in agents}
-        self._spawned = spawned
+        self._totals: dict[str, Totals] = {}
+        """By type, and the whole session's under ""."""
+        for agent in self._agents.values():
+            self._count(agent.binding.subject, 1, agent.cost)
+        self._totals[""] = Totals(spawned, cost)
         self._slots: dict[str, Slot] = {}
         self._effects = Effects()
 
@@ -43,7 +48,18 @@ class Roster:
 
     @property
     def spawned(self) -> int:
-        return self._spawned
+        return self._totals[""].spawned
+
+    @property
+    def cost(self) -> float:
+        return self._totals[""].cost
+
+    def slot_types(self) -> Iterator[str]:
+        for id, slot in self._slots.items():
+            if slot.ticket:
+                yield slot.ticket.spawn.type
+            elif id in self._agents:
+                yield self._agents[id].binding.subject
 
     @property
     def slots(self) -> int:
@@ -87,6 +103,10 @@ class Roster:
         effects, self._effects = self._effects, Effects()
         return effects
 
+    def _count(self, type: str, spawned: int = 0, cost: float = 0) -> None:
+        for key in {"", type} if type in self._totals or len(self._totals) < MAX_TYPES else [""]:
+            self._totals[key] = self._totals.get(key, Totals()).plus(spawned, cost)
+
     def _binding(self, id: str | None) -> Binding | None:
         return self._agents[id].binding if id in self._agents else None
 
@@ -109,7 +129,7 @@ class Roster:
         agent = self._agents.pop(binding.id, None)
         if agent is None:
             agent = Agent(binding)
-            self._spawned += 1
+            self._count(binding.subject, spawned=1)
         agent.binding = binding
         if len(self._agents) >= MAX_FINISHED + len(self._slots):
             del self._agents[next(id for id in self._agents if id not in self._slots)]

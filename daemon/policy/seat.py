@@ -1,11 +1,15 @@
 """One process's place in a session: the settings that govern it, and what it has told of itself."""
 
+from collections.abc import Mapping
+from copy import copy
+from functools import partial
+
 from ...schemas.environment import Environment
 from ...schemas.hosts import Host
-from ...schemas.messages import Load, Update, Window
+from ...schemas.messages import Load, TypeLoad, Update, Window
 from ...schemas.values import MAX_ITEMS
-from .layers import InForce
-from .limits import SPAWNS, Gauge, Use, gauges
+from .in_force import InForce
+from .limits import SPAWNS, Gauge, Totals, Use, gauges
 from .listed import catalogue_of, resolve
 from .models import Models
 from .skills import Skills
@@ -27,6 +31,19 @@ class Seat:
     @property
     def in_force(self) -> InForce:
         return self.models.in_force
+
+    def models_for(self, type: str | None) -> Models:
+        in_force = self.in_force.for_type(type)
+        return self.models if in_force is self.in_force else self.models._replace(in_force=in_force)
+
+    @property
+    def observed(self) -> "Seat | None":
+        """The same seat under the settings that are only being observed."""
+        if self.in_force.observed is None:
+            return None
+        twin = copy(self)
+        twin.models = self.models._replace(in_force=self.in_force.observed)
+        return twin
 
     def follow(self, in_force: InForce) -> None:
         self.as_written = in_force
@@ -52,13 +69,26 @@ class Seat:
             left = {key: until for key, until in unserved.items() if until > now}
             self.models = self.models._replace(unserved=left)
 
-    def gauges(self, spawned: int, cost: float, load: Load) -> list[Gauge]:
+    def gauges(self, totals: Mapping[str, Totals], load: Load, type: str | None) -> list[Gauge]:
+        """Those that bind this type, or all. `totals` is by type, with the session's under ""."""
+        in_force = self.in_force
         percents = (
             w.percent for w in self.windows if w.resets_at is None or w.resets_at > load.now
         )
         plan = int(max(percents, default=0))
-        use = Use(spawned, load.running, load.tokens_today, load.cost_today, cost, plan)
-        found = gauges(self.in_force.limits, use)
+
+        def use(owns: list[Totals], loads: list[Load] | list[TypeLoad]) -> Use:
+            spawned, cost = sum(each.spawned for each in owns), sum(each.cost for each in owns)
+            running, tokens = sum(n.running for n in loads), sum(n.tokens_today for n in loads)
+            return Use(spawned, running, tokens, sum(n.cost_today for n in loads), cost, plan)
+
+        found = gauges(in_force.limits, use([totals[""]], [load]))
+        for pattern, limits in in_force.typed_limits.items():
+            is_meant = partial(in_force.matching, patterns=(pattern,))
+            if type is None or is_meant(type):
+                owns = [each for name, each in totals.items() if name and is_meant(name)]
+                loads = [each for name, each in load.by_type.items() if is_meant(name)]
+                found += gauges(limits, use(owns, loads), pattern)
         return [gauge for gauge in found if gauge.limit is SPAWNS or not self.one_shot]
 
     def update(self) -> Update:

@@ -1,15 +1,14 @@
 """One process's skills: their names, and whether each may run."""
 
-import re
 from collections.abc import Collection
 
 from ...schemas import messages as m
 from ...schemas.hosts import Host
 from ...schemas.records import Entry
-from . import names
+from . import listings, names
 from .admission import Denial
 from .effects import Effects
-from .layers import InForce
+from .in_force import InForce
 
 MAX_SKILLS = 5000
 
@@ -58,18 +57,11 @@ class Skills:
         return denial.given(Entry("deny", text=what), effects) if denial else m.Verdict()
 
     def _listed(self, listing: m.Listing, in_force: InForce) -> str:
-        """The listing without the skills that are off."""
-        text = listing.text.rsplit(self._host.listing_end, 1)[0]
-        entries = list(re.finditer(self._host.listing_entry, text))
-        self._learn({entry[1]: entry[2] for entry in entries if entry[2]})
-        is_off = self._off(in_force)
-        ends = [entry.start() for entry in entries] + [len(text)]
-        kept = (
-            text[entry.start() : end]
-            for entry, end in zip(entries, ends[1:], strict=True)
-            if not is_off(entry[1])
-        )
-        return (text[: ends[0]] + "".join(kept)).removesuffix("\n") + listing.text[len(text) :]
+        found = listings.read(self._host, listing.text)
+        self._learn({entry.name: entry.alias for entry in found.entries if entry.alias})
+        is_off = self._off(in_force) if in_force.settings.hide_off_skills else None
+        shown = in_force.values["skillListing"] if listing.agent else "on"
+        return found.only(self.naming, shown, is_off, "skills")
 
     def name(self, skill: m.Skill) -> str:
         """The name that users see, however the skill was reached."""

@@ -63,7 +63,9 @@ def count_served(models: Models, agent: Agent | None, served: Served, effects: E
         sent = served.model, served.effort, served.tried_effort
         if sent != (agent.sent_model, agent.sent_effort, agent.tried_effort):
             agent.sent_model, agent.sent_effort, agent.tried_effort = sent
-            effects.entries.append(bindings.served_entry(models, agent, served))
+            effects.entries.append(
+                bindings.served_entry(models, agent, served, is_first=not run_of(agent).requests)
+            )
     return _add(agent, spent, effects)
 
 

@@ -16,7 +16,6 @@ from ...schemas.framing import MAX_REQUEST, FrameReader, FrameTooLarge
 from ...schemas.text import safe
 from ...schemas.wire import Command, Hello, Reply, Seed, Stop, Welcome
 from .. import commands
-from ..policy.limits import RUNNING
 from ..sessions.process import Process
 from ..state import State
 from .link import Link
@@ -130,6 +129,7 @@ class Connection:
             self._nursery.start_soon(self._command, message)
         elif process and isinstance(message, m.Viewing):
             process.screen.viewing, process.screen.pages = message.agent, message.pages[:MAX_PAGES]
+            process.screen.rows = message.rows
             state.pushes.redraw(process)
         else:
             self._reject("join a session first", getattr(message, "id", 0))
@@ -138,7 +138,7 @@ class Connection:
         attendance = self._state.attendance
         if isinstance(question, _STARTS_SOMETHING):
             await attendance.look_at_files(process, unless_fresh=True)
-        if RUNNING in process.seat.in_force.limits and isinstance(question, m.Spawn | m.Step):
+        if process.seat.in_force.counts_running and isinstance(question, m.Spawn | m.Step):
             attendance.release_departed()
 
     async def _command(self, message: Command | Seed) -> None:

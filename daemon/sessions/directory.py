@@ -1,9 +1,12 @@
 """Which sessions are in memory, and their own values. One stays until it is over and stored."""
 
+import time
+from collections.abc import Iterator
+
 from ...schemas.errors import Refusal
 from ...schemas.hosts import HOSTS, MAIN, SESSION_PREFIX
 from ...schemas.messages import Join, Spooled
-from ...schemas.settings import still_valid
+from ...schemas.scopes import still_valid, unexpired
 from ...schemas.values import Values
 from ..history.recorder import Recorder
 from ..store.database import Store
@@ -29,6 +32,9 @@ class Directory:
     def slots(self) -> int:
         return sum(session.state.slots for session in self._open.values())
 
+    def slot_types(self) -> Iterator[str]:
+        return (type for session in self._open.values() for type in session.state.slot_types())
+
     def get(self, id: str | None) -> OpenSession | None:
         return self._open.get(id or "")
 
@@ -37,7 +43,8 @@ class Directory:
         if id not in self._open:
             host = HOSTS.get(told.host, MAIN)
             stored = load_session(self._store.reader, host, id, told.previous, told.own)
-            self._open[id] = OpenSession(id, stored.cwd or told.cwd, *stored[1:])
+            own = unexpired(stored.own, time.time())
+            self._open[id] = OpenSession(id, stored.cwd or told.cwd, own, stored.state, stored.host)
             self.note(self._open[id])
             if isinstance(told, Spooled) and stored.cwd is None:
                 self._out_of_date.add(id)

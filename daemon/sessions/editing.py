@@ -5,6 +5,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.container import OutOfOrderTableProxy
+from tomlkit.items import InlineTable
 
 from ...schemas import config
 from ...schemas.errors import Refusal
@@ -26,18 +27,24 @@ def edited(data: bytes, changes: Changes) -> bytes:
     text = config.decode(data) or _HEADER
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     for key, value in changes.items():
-        _reach(document, key_of(key).path, value)
+        _reach(document, config.path_in(document, key_of(key)), value)
     written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
-    if config.parse(written) != (changed(config.parse(data)[0], changes), []):
+    values, problems = config.parse(written)
+    if problems:
+        raise Refusal(problems[0].partition(": ")[2])
+    if values != changed(config.parse(data)[0], changes):
         raise Refusal("That cannot be written into the file as it is laid out. Edit it by hand.")
     return written
 
 
 def _reach(table: Any, path: list[str], value: Value | None) -> None:
-    key = config.spelling_in(list(table), path[0])
+    key = path[0]
     if path[1:]:
         if key not in table:
-            table[key] = tomlkit.table()
+            is_inline = isinstance(table, InlineTable)
+            table[key] = (
+                tomlkit.inline_table() if is_inline else tomlkit.table(bool(path[2:]) or None)
+            )
         _reach(table[key], path[1:], value)
         if not table[key] and "#" not in tomlkit.dumps(table[key]):
             del table[key]

@@ -2,6 +2,7 @@
 
 import time
 
+from ...schemas.dates import day_of
 from ...schemas.messages import Cooldown, Load
 from ..history.usage import Usage
 from .directory import Directory
@@ -23,4 +24,9 @@ class Meter:
         now = time.time()
         running = self._directory.slots + self._roll_call.slots if count_running else 0
         today = self._usage.on_day_of(now, process.zone)
-        return Load(running, today.tokens, self._cooling, now, today.cost)
+        load = Load(running, today.tokens, self._cooling, now, today.cost)
+        in_force = process.seat.in_force.observed or process.seat.in_force
+        if in_force.typed_limits:
+            counted = self._directory.slot_types() if count_running else ()
+            load.by_type = self._usage.by_type.loads(day_of(now, process.zone), counted)
+        return load

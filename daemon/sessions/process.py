@@ -8,7 +8,8 @@ from ...schemas.hosts import HOSTS, MAIN, Host
 from ...schemas.messages import Join
 from ...schemas.values import Values
 from ...schemas.views import Picker, View
-from ..policy.layers import InForce, stack
+from ..policy.in_force import InForce
+from ..policy.layers import stack
 from ..policy.seat import Seat
 from ..policy.session import Session
 from ..server.link import Link
@@ -61,16 +62,21 @@ class Process:
     def sources(self) -> tuple[Values, Values, Values]:
         return self.config.values, self.session.own, self.project.values if self.project else {}
 
+    @property
+    def profile(self) -> str | None:
+        """The one that was picked for its run. A teammate's pane has its lead's."""
+        return ((self.joined.teammate and self.session.lead) or self).joined.profile
+
     def stacked(self) -> InForce:
-        return stack(self.seat.host, *self.sources)
+        return stack(self.seat.host, *self.sources, self.profile)
 
     @property
     def problems(self) -> list[str]:
         """With its project's file, and with the models that its settings name."""
-        if self.project is None:
-            return self.seat.unlisted
-        ignored = (f"{self.project.path}: {note}" for note in self.seat.in_force.ignored)
-        return [*self.project.problems, *ignored, *self.seat.unlisted]
+        place = f"{self.project.path}: " if self.project else ""
+        ignored = (place + note for note in self.seat.in_force.ignored)
+        own = self.project.problems if self.project else []
+        return [*own, *ignored, *self.seat.in_force.problems, *self.seat.unlisted]
 
     async def find_project(self, files: SettingsFiles, cwd: str) -> bool:
         """Follows the file of the folder that it is in, and says whether that is another now."""

@@ -8,7 +8,7 @@ from ...schemas.scopes import defaults_of
 from ...schemas.views import Picker, View
 from ..history.names import Names
 from ..history.recorder import Recorder
-from ..policy.layers import InForce
+from ..policy.in_force import InForce
 from ..server.link import Link
 from ..views.bar import draw
 from ..views.picker import pickers
@@ -34,7 +34,11 @@ class Pushes:
         stacked: dict[object, InForce] = {}
         retuned = 0
         for process in processes:
-            sources = process.seat.host.name, *(id(each) if each else 0 for each in process.sources)
+            sources = (
+                process.seat.host.name,
+                process.profile,
+                *(id(each) if each else 0 for each in process.sources),
+            )
             stacked[sources] = stacked.get(sources) or process.stacked()
             bindings = process.session.state.follow(process.seat, stacked[sources])
             retuned += len(bindings)
@@ -97,12 +101,12 @@ class Pushes:
             return False
         load = self._meter.read(process, count_running=False)
         gauges = [each for each in process.session.state.gauges(process.seat, load) if each.warns]
-        news = [each for each in gauges if process.warned.get(each.limit.name) != each.reached]
+        news = [each for each in gauges if process.warned.get(each.key) != each.reached]
         for gauge in news:
             process.link.send(Update(toast=describe_gauge(gauge), load=load))
             if logs:
                 self._recorder.log(Entry("warning", text=describe_gauge(gauge)), process.session.id)
-        process.warned = {gauge.limit.name: gauge.reached for gauge in gauges}
+        process.warned = {gauge.key: gauge.reached for gauge in gauges}
         return any(gauge.reached for gauge in news)
 
     def _facts(self, process: Process) -> Facts:
@@ -111,7 +115,7 @@ class Pushes:
         return Facts(
             session.state,
             seat,
-            differs=[name for name, value in session.own.items() if defaults[name] != value],
+            differs=[name for name, value in session.own.items() if defaults.get(name) != value],
             problems=process.config.problems + process.problems,
             teammate=process.joined.teammate,
             agents=lambda: self._names.agent_types(seat),

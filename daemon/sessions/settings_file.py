@@ -11,6 +11,7 @@ import trio
 
 from ...machine import files, settings_files
 from ...machine.settings_files import Reading
+from ...schemas import config
 from ...schemas.errors import Refusal
 from ...schemas.values import Values
 from .editing import Changes, changed, edited
@@ -18,7 +19,7 @@ from .editing import Changes, changed, edited
 _TRIES = 5
 
 OnEdit = Callable[["SettingsFile", Values], None]
-"""Told of an edit by hand, with the values before it."""
+"""Told of an edit by hand or a value that has lapsed, with the values before it."""
 
 
 class SettingsFile:
@@ -96,7 +97,8 @@ class SettingsFile:
         raise Refusal(f"{self.path} keeps being edited. Nothing changed; try again.")
 
     def _write(self, old: Reading, changes: Changes) -> Reading | None:
-        data = edited(old.data, changes)
+        lapsed = config.parse(old.data)[0].keys() - old.values.keys()
+        data = edited(old.data, {**dict.fromkeys(lapsed), **changes})
         if len(data) > files.MAX_FILE:
             raise Refusal(f"That would take {self.path} over {files.MAX_FILE} bytes.")
         if not files.replace_unless_edited(self.path, old.data, data):
@@ -105,7 +107,7 @@ class SettingsFile:
         is_ours = files.read(self.path) == data
         new = Reading(self.path, changed(old.values, changes), [], data, stamp if is_ours else None)
         self._keep_as_last_good(new.values, new)
-        return new
+        return settings_files.as_of_now(new)
 
 
 class SettingsFiles:

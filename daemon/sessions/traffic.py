@@ -8,13 +8,12 @@ from ...machine.whereabouts import zone_of
 from ...schemas import messages as m
 from ...schemas.dates import Zone
 from ...schemas.hosts import MAIN
-from ...schemas.settings import still_valid
+from ...schemas.scopes import still_valid
 from ..history.names import Names
 from ..history.recorder import Recorder
 from ..history.spools import LONG, Spools
 from ..history.usage import Usage
 from ..policy.layers import stack
-from ..policy.limits import RUNNING
 from ..policy.seat import Seat
 from .directory import Directory
 from .load import Meter
@@ -40,7 +39,7 @@ class Traffic:
         session, seat = process.session, process.seat
         if seat.one_shot and session.is_live:  # the mod is there, and it will ask
             return m.Verdict(query.id)
-        load = self._meter.read(process, RUNNING in seat.in_force.limits)
+        load = self._meter.read(process, (seat.in_force.observed or seat.in_force).counts_running)
         verdict = session.state.answer(seat, query, load)
         if verdict.wait:
             self._pushes.await_slot(process)

@@ -33,7 +33,9 @@ MAX_ROWS = {
     "agent_usage": 50_000,
     "names": 20_000,
     "spend": 2000,
+    "undo": 5000,
 }
+MOST_UNDONE = 20
 PAGE = 2000
 _MAX_PARAMETERS = 999  # what every SQLite takes
 
@@ -65,7 +67,8 @@ _OF_SESSION = f"""
         :host = coalesce((SELECT host FROM sessions WHERE id = session), '{MAIN.name}'))
 """
 _OF_AGENT = "(:agent = '' OR json_extract(data, '$.agent') = :agent)"
-_LOG_WHERE = f"FROM log WHERE time >= :since AND {_OF_SESSION} AND {_OF_AGENT}"
+_IS_NEWS = "(NOT :only_news OR json_extract(data, '$.expected') IS NULL)"
+_LOG_WHERE = f"FROM log WHERE time >= :since AND {_OF_SESSION} AND {_OF_AGENT} AND {_IS_NEWS}"
 
 
 class Scope(NamedTuple):
@@ -75,6 +78,7 @@ class Scope(NamedTuple):
     host: str = ""
     is_whole: bool = False
     """`session` is all of an id."""
+    only_news: bool = False
 
 
 def add_up(sums: Sums, key: tuple[object, ...], amounts: Sequence[float]) -> None:
@@ -94,12 +98,15 @@ class Batch(msgspec.Struct):
     names: dict[tuple[str, str], float] = {}
     """Kind and name to its last use; zero if it was only seen."""
     notes: dict[str, object] = {}
+    changes: list[tuple[str, list[shapes.Change]]] = []
+    """Each with the scope in which it can be undone."""
 
     def followed_by(self, later: "Batch") -> "Batch":
         self.sessions |= later.sessions
         self.agents |= later.agents
         self.entries += later.entries
         self.names |= later.names
+        self.changes += later.changes
         self.notes |= later.notes
         for ours, theirs in ((self.usage, later.usage), (self.spend, later.spend)):
             for key, amounts in theirs.items():
@@ -172,6 +179,9 @@ class Store:
         agents = [shapes.encode(each, shapes.Agent) for each in batch.agents.values()]
         notes = [(key, _json(value)) for key, value in batch.notes.items()]
         await self._run(lambda db: _write(db, batch, agents, notes))
+
+    async def forget_change(self, serial: int) -> None:
+        await self._run(lambda db: db.execute("DELETE FROM undo WHERE serial = ?", (serial,)))
 
     async def prune(self, now: float) -> None:
         await self._run(lambda db: _prune(db, now))
@@ -269,11 +279,16 @@ def _write(
     newer = "time = excluded.time, used = max(used, excluded.used)"
     _put(db, "INSERT INTO names", names, f"ON CONFLICT (kind, name) DO UPDATE SET {newer}")
     _put(db, "REPLACE INTO notes", notes)
+    for scope, changes in batch.changes:
+        db.execute("INSERT INTO undo VALUES (NULL, ?, ?, ?)", (scope, now, _json(changes)))
+        newest = f"SELECT serial FROM undo WHERE scope = ?1 ORDER BY 1 DESC LIMIT {MOST_UNDONE}"
+        db.execute(f"DELETE FROM undo WHERE scope = ?1 AND serial NOT IN ({newest})", (scope,))
 
 
 def _prune(db: sqlite3.Connection, now: float) -> None:
     expired = now - SESSION_DAYS * DAY
     db.execute("DELETE FROM sessions WHERE time < ?", (expired,))
+    db.execute("DELETE FROM undo WHERE time < ?", (expired,))
     db.execute("DELETE FROM names WHERE time < ? AND used = 0", (expired,))
     db.execute("DELETE FROM log WHERE time < ?", (now - LOG_DAYS * DAY,))
     db.execute("DELETE FROM usage WHERE day < ?", (day_of(now - USAGE_DAYS * DAY, None),))

@@ -52,6 +52,9 @@ STEPS = (
     """,
     """
     ALTER TABLE sessions ADD COLUMN host TEXT;  -- NULL for the main one
+    CREATE TABLE undo (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT NOT NULL, time REAL NOT NULL,
+        data TEXT NOT NULL);
     """,
 )
 FORMAT = len(STEPS)

@@ -76,6 +76,21 @@ class Reader:
     def spend(self) -> list[tuple[int, int, float]]:
         return self._read(_row, "SELECT quarter, tokens, cost FROM spend")
 
+    def spend_by_type(self, since_day: str) -> list[tuple[str, str, int, float]]:
+        sums = "sum(input + cache_write + output), total(cost)"
+        sql = f"SELECT day, type, {sums} FROM usage WHERE day >= ? GROUP BY day, type"
+        return self._read(_row, sql, since_day)
+
+    def changes(self, scope: str) -> list[tuple[int, list[shapes.Change]]]:
+        """Those that can be undone, each with its serial number, newest first."""
+
+        def take(serial: int, data: str) -> tuple[int, list[shapes.Change]]:
+            return serial, msgspec.json.decode(data, type=list[shapes.Change])
+
+        return self._read(
+            take, "SELECT serial, data FROM undo WHERE scope = ? ORDER BY 1 DESC", scope
+        )
+
     def spool_marks(self) -> dict[str, int]:
         return self.note("spools", dict[str, int]) or {}
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...schemas.hosts import HOSTS, MAIN, Host
-from ...schemas.settings import still_valid
+from ...schemas.scopes import still_valid
 from ...schemas.values import Values
 from ..policy.roster import MAX_FINISHED
 from ..policy.session import Session

@@ -4,6 +4,8 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from ...schemas.values import Value
+
 T = TypeVar("T")
 
 
@@ -59,6 +61,7 @@ class Binding(Shape):
     began: float = 0.0
     finish: Finish | None = None
     is_fitted: bool = False
+    parent_model: str | None = None
 
 
 class Run(Shape):
@@ -109,6 +112,7 @@ class Entry(Shape):
     tokens: int | None = None
     cost: float | None = None
     unpriced: int = 0
+    expected: bool = False
 
 
 class Model(Shape):
@@ -125,6 +129,14 @@ class Environment(Shape):
 
     models: list[Model] = []
     types: list[str] = []
+
+
+class Change(Shape):
+    """Of a session's values, or else of the defaults. None stands for a key that is not there."""
+
+    session: str | None
+    before: dict[str, Value | None]
+    after: dict[str, Value | None]
 
 
 class SessionRow(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ...schemas.dates import DAY
 from ...schemas.text import safe, width
-from ...schemas.views import Button, Cell, Item, Label, Panel, Row
+from ...schemas.views import Button, Cell, Field, Item, Label, Panel, Row
 from ..policy.names import IsOff
 from .parts import dot, link, menu, name_label, switch
 from .screen import MOST_INLINE, PAGE, Facts, Screen
@@ -45,6 +45,10 @@ def _toolbar(*items: Item) -> Row:
 def _panel(
     screen: Screen, noun: str, groups: Groups, is_off: IsOff, tools: list[Row], ages: dict[str, str]
 ) -> Panel:
+    total, wanted = sum(map(len, groups.values())), screen.filter.lower()
+    groups = {
+        title: [n for n in members if wanted in n.lower()] for title, members in groups.items()
+    }
     names = [name for members in groups.values() for name in members]
     # Under its namespace's heading a name needs no prefix.
     labels = {n: name_label(n if ages or ":" not in n else n.partition(":")[2]) for n in names}
@@ -60,14 +64,23 @@ def _panel(
         return Cell(items, switch(f"{noun} {ascii(name)[-100:]}", on, noun, "--", name))
 
     everything = (("enable all", "on"), ("disable all", "off"))
-    rows = [_toolbar(*(link(text, text, f"{noun}s", to) for text, to in everything)), *tools]
+    on = sum(not is_off(name) for name in names)
+    heading = Label(f"{noun.title()}s", bold=True), Label(f"{on:,} of {len(names):,} on", dim=True)
+    filter = Field(f"filter {noun}s", "filter", ["view", "filter", "--"])
+    switches = [] if wanted else [link(text, text, f"{noun}s", to) for text, to in everything]
+    rows = [_toolbar(*heading, *switches), *[_toolbar(filter)] * (total > MOST_INLINE), *tools]
     for title, members in groups.items():
         if not members:
             continue
-        shown = screen.shown.get((screen.panel, title), PAGE if len(members) <= MOST_INLINE else 0)
-        heading = f"{'▾' if shown else '▸'} {name_label(title).upper()} {len(members)}"
+        starts_open = wanted or len(members) <= MOST_INLINE
+        shown = screen.shown.get((screen.panel, title), PAGE if starts_open else 0)
+        text = f"{'▾' if shown else '▸'} {name_label(title).upper()} {len(members)}"
         fold = ["view", "fold" if shown else "unfold", "--", title]
-        rows.append(_toolbar(Button(f"group {safe(title)}", heading, fold, plain=True, bold=True)))
+        items = [Button(f"group {safe(title)}", text, fold, plain=True, bold=True)]
+        if members[0].startswith(f"{title}:") and not wanted:
+            is_on = not all(map(is_off, members))
+            items.append(switch(f"plugin {ascii(title)[-100:]}", is_on, noun, "--", f"{title}:*"))
+        rows.append(_toolbar(*items))
         if shown:
             cells = list(map(cell, members[:shown]))
             rows.append(Row(cells, longest + _AROUND_NAME + (_AGE if ages else 0)))
@@ -75,8 +88,10 @@ def _panel(
             text = f"show more ({len(members) - shown})"
             rows.append(_toolbar(link(f"more {safe(title)}", text, "view", "unfold", "--", title)))
     if not names:
-        rows.append(_toolbar(Label(f"No {noun}s seen yet.", dim=True)))
-    return Panel(f"{noun.title()}s", rows, in_pane=len(names) > MOST_INLINE)
+        rows.append(
+            _toolbar(Label("None matches." if total else f"No {noun}s seen yet.", dim=True))
+        )
+    return Panel(f"{noun.title()}s", rows, in_pane=total > MOST_INLINE)
 
 
 def agents_panel(screen: Screen, facts: Facts) -> Panel:

@@ -18,13 +18,21 @@ def dot(on: bool, color: str = "success") -> Label:
 
 
 def switch(key: str, on: bool, *words: str) -> Button:
-    return Button(key, "on " if on else "off", [*words, "off" if on else "on"])
+    if on:
+        return Button(key, "on ", [*words, "off"], bold=True, color="success")
+    return Button(key, "off", [*words, "on"], dim=True)
 
 
 def link(key: str, text: str, *words: str) -> Button:
     return Button(key, text, list(words), plain=True)
 
 
-def menu(screen: Screen, label: str, value: str, values: Iterable[str], words: list[str]) -> Menu:
-    options = [Option(each, [*words, each]) for each in dict.fromkeys([*values, value])]
-    return Menu(f"{safe(' '.join(words))}#{screen.refusals}", label, value, options)
+def menu(
+    screen: Screen, label: str, value: str, values: Iterable[str], words: list[str], **texts: str
+) -> Menu:
+    """`texts` gives some values plainer words."""
+    listed = dict.fromkeys([*values, value])
+    options = [Option(texts.get(each, each), [*words, each]) for each in listed]
+    return Menu(
+        f"{safe(' '.join(words))}#{screen.refusals}", label, texts.get(value, value), options
+    )

@@ -5,9 +5,11 @@ from itertools import groupby
 
 from ...schemas.environment import Model
 from ...schemas.records import Agent, Binding
+from ...schemas.scopes import key_of
 from ...schemas.text import compact, safe, shorten
+from ...schemas.values import PARENT, show
 from ...schemas.views import Line, Picker
-from ..policy.layers import InForce
+from ..policy.in_force import InForce
 from ..policy.listed import Listed, without_provider
 from .running import MOST_ROWS, finishing
 from .screen import Facts
@@ -49,7 +51,7 @@ def _level(level: str | int | None) -> str:
 def _pick(in_force: InForce, catalogue: Listed, *, is_own: bool) -> Picker:
     pin, effort = in_force.settings.pin, in_force.settings.effort
     levels = catalogue.host.levels
-    if pin != "off" and effort in levels:
+    if pin not in ("off", PARENT) and effort in levels:
         effort = catalogue.effort_as_sent(effort, pin) or "inherit"
 
     def efforts(id: str, among: list[str]) -> list[Line]:
@@ -77,8 +79,10 @@ def _pick(in_force: InForce, catalogue: Listed, *, is_own: bool) -> Picker:
         Line("Effort only", shown * is_alone, lines=alone, is_chosen=is_alone),
         *[Line("Follow your defaults", words=["reset", "pin", "effort"])] * is_own,
     ]
-    ruled = [k for k, rule in in_force.rules.items() if rule.effort or pin == "off"]
-    rules = shorten(safe(", ".join(f"{k} → {in_force.rules[k]}" for k in ruled)), 80)
+    ruled = {k: str(rule) for k, rule in in_force.rules.items() if rule.effort or pin == "off"}
+    typed = ((key_of(key), value) for key, value in in_force.typed.items())
+    ruled |= {key.type: show(value) for key, value in typed if key.name in ("pin", "effort")}
+    rules = shorten(safe(", ".join(f"{pattern} → {to}" for pattern, to in ruled.items())), 80)
     lines += [Line(f"Your rules come first: {rules}", is_heading=True)] * bool(ruled)
     for provider, group in groupby(catalogue.offered, lambda each: each.id.partition("/")[0]):
         own = list(group)
@@ -115,6 +119,7 @@ def _running(catalogue: Listed, facts: Facts) -> Picker:
     agents, seat = list(tree(facts.state.running())), facts.seat
     gauges = facts.state.gauges(seat, facts.load())
     warnings = [*facts.problems[:3], *(describe_gauge(each) for each in gauges if each.warns)]
+    warnings += ["Only observing: no setting is applied."] * seat.in_force.is_observing
     warnings += ["New subagents are paused."] * seat.in_force.settings.paused
     counts = [f"{len(agents):,} running"] * bool(agents)
     counts += [f"{facts.state.waiting:,} waiting for a slot"] * bool(facts.state.waiting)

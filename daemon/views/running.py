@@ -6,7 +6,7 @@ from ...schemas.values import efforts_of
 from ...schemas.views import Button, Cell, Label, Panel, Row
 from .parts import link, menu, name_label
 from .screen import MOST_INLINE, Facts, Screen
-from .wording import describe_gauge, effort_state, task, tree
+from .wording import describe_gauge, effort_state, moved_from, task, tree
 
 MOST_ROWS = 200
 
@@ -36,7 +36,9 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
     rows: list[Row] = []
     for index, (_, agent) in enumerate(agents[:MOST_ROWS]):
         binding = agent.binding
-        marks = filter(None, ("moved" if binding.moved else "", effort_state(agent)))
+        marks = filter(
+            None, (moved_from(facts.seat.host, binding) * binding.moved, effort_state(agent))
+        )
         words = ["effort", f"--agent={binding.id}"]
         cells = [
             Cell([Label(pad(types[index], widths[0]))]),

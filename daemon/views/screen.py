@@ -28,6 +28,9 @@ class Screen:
     """The subagent whose transcript is on screen."""
     pages: list[str] = field(default_factory=list[str])
     """The session and the subagents that a web page is open on."""
+    rows: int | None = None
+    """That the bar has room for."""
+    filter: str = ""
     refusals: int = 0
     """A menu keeps showing a pick until its key changes, so this is part of each key."""
 

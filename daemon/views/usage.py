@@ -8,7 +8,7 @@ from ...schemas.records import Tokens, known_cost
 from ...schemas.text import Page, compact, count
 from .wording import describe_cost
 
-_BAR_WIDTH = 20
+_BAR_WIDTH = 8
 
 
 class Total(msgspec.Struct, rename="camel"):
@@ -47,8 +47,8 @@ def usage(page: Page, sums: list[Any], by: str, day: str | None, *, as_json: boo
         return page.line("No subagent request is recorded.")
     most = max(1, *(total.tokens for total in totals))
     rows = [(*_cells(t), "█" * round(_BAR_WIDTH * t.tokens / most) or "▏") for t in totals]
-    head = by, "subagents", "requests", "tokens", "cache reads", "est. cost", ""
-    page.table([*rows, (*_cells(whole), "")], head)
+    head = by, "subagents", "requests", "tokens", "cached", "est. cost", ""
+    page.table([*rows, (*_cells(whole), "")], head, elastic=0)
     page.line("Cost is the host's estimate, or by your `prices`. It is not your bill.", "dim")
     if whole.unpriced:
         page.line(f"+? leaves out what has no price: {count(whole.unpriced, 'request')}.", "yellow")

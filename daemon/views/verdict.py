@@ -8,7 +8,7 @@ from ..policy.models import Choice, Models
 
 
 def refusal(page: Page, denial: Denial) -> None:
-    if denial.can_wait:
+    if denial.waits_for:
         return page.line(f"Waits for a slot: {denial.reason}.", "yellow")
     page.line(f"Refused: {denial.reason}.", "red")
     page.line(f"The model is told: {denial.message}")
@@ -19,7 +19,7 @@ def choice(
 ) -> None:
     model, model_reason, effort_reason = chosen.model, str(chosen.reason), str(why)
     at = f"{level} effort" if level else "the effort it inherits"
-    if model is None and spawn.fork:
+    if model is None and (spawn.fork or chosen.pinned):
         model = "its parent's model"
     elif model is None:
         model, model_reason = _unknown(spawn)

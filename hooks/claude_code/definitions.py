@@ -4,6 +4,7 @@ The host tells a definition's model only once the subagent has started, which is
 its web searches and progress summaries.
 """
 
+import contextlib
 import os
 from collections.abc import Iterator
 
@@ -50,6 +51,17 @@ def find(
         return near
     except (TooMuch, ValueError):  # ValueError: a path out of some file holds a NUL
         return None
+
+
+def every_type(setup: Setup) -> list[str]:
+    """As many as can be read in a moment."""
+    found = [*setup.registered, "fork"]
+    with contextlib.suppress(TooMuch, ValueError):
+        budget = Budget(seconds=2)
+        for source in reversed(_BY_PRECEDENCE):
+            found += (name for name, _ in _defined_by(source, setup, "", budget))
+        found += plugins.every_type(setup, budget)
+    return [name for name in found if name not in ("teammate", "worker")]
 
 
 def _from_plugin(

@@ -33,8 +33,13 @@ def candidates(setup: Setup, type: str, provider: str | None, budget: Budget) ->
     return exact if exact or provider else [fields for _, fields in alike]
 
 
+def every_type(setup: Setup, budget: Budget) -> Iterator[str]:
+    for plugin in loaded(setup, None, budget):
+        yield from (name for name, _ in _defining(plugin, "", budget))
+
+
 def _defining(plugin: Plugin, type: str, budget: Budget) -> Iterator[tuple[str, Json]]:
-    """The types whose name is like this one, with their fields."""
+    """The types whose name is like this one, or all without one, with their fields."""
     last_part = type.rpartition(":")[2]
     for place in plugin.agents:
         top = os.path.normpath(os.path.join(plugin.root, place))
@@ -50,7 +55,7 @@ def _defining(plugin: Plugin, type: str, budget: Budget) -> Iterator[tuple[str, 
             fields = frontmatter.fields(head, budget)
             name = fields.get("name") or stem
             name = name.decode() if isinstance(name, bytes) else name
-            if folded(whole := ":".join([plugin.name, *folders, name])) == folded(type):
+            if folded(type) in ("", folded(whole := ":".join([plugin.name, *folders, name]))):
                 yield whole, fields
 
 

@@ -13,7 +13,7 @@ from ...schemas.messages import Catalog, Inline, Join, Served, Skill, Spawn, Ste
 from ...schemas.wire import Message
 from . import command_line, settings
 from .charges import Charged, Charges
-from .command_line import Flags, last
+from .command_line import last
 from .folders import claude_dir
 from .reading import Json, read_json, short, table, text
 from .setup import Setup, definition_of, unpack
@@ -50,8 +50,9 @@ NOTES = Facts, Listed, Charged
 
 
 class HostProcess:
-    def __init__(self, flags: Flags, account: str | None = None) -> None:
-        self._flags = flags
+    def __init__(self, pid: int | None, account: str | None = None) -> None:
+        self._pid, self._flags = pid, command_line.of_process(pid) if pid else {}
+        self._profile: str | None = None
         self._variables = {name: as_text(value) for name, value in os.environ.items()}
         self._config_dir = as_text(os.path.abspath(account or claude_dir()))
         self._started_in: str | None = None
@@ -63,7 +64,7 @@ class HostProcess:
     def place(self, joined: Join) -> Join:
         """A teammate's own pane joins its lead's session."""
         cwd = self._setup.root if self._started_in else joined.cwd
-        joined = replace(joined, cwd=cwd, environment=self.environment)
+        joined = replace(joined, cwd=cwd, environment=self.environment, profile=self._profile)
         id, lead = last(self._flags, "--agent-id"), last(self._flags, "--parent-session-id")
         is_new_pane = id and lead and not joined.teammate
         return replace(joined, teammate=id, session=lead) if is_new_pane else joined
@@ -77,6 +78,10 @@ class HostProcess:
         merged = message.settings
         if merged is None:
             merged = settings.from_files(self._config_dir, message.root, self._flags)
+        if self._started_in is None:
+            self._profile = settings.profile_of_run(
+                self._pid, self._config_dir, message.root, self._flags
+            )
         self.set_variables(merged)
         self._setup = self._read_setup(message, merged)
         self.environment = self.read_environment(merged)
@@ -177,7 +182,7 @@ def _definitions(by_type: Json) -> dict[str, Definition]:
 
 def of_relay() -> HostProcess:
     """Knows no settings until it takes the mod's facts."""
-    host = HostProcess(command_line.of_process(os.getppid()))
+    host = HostProcess(os.getppid())
     host.environment = host.read_environment({})
     return host
 
@@ -185,14 +190,14 @@ def of_relay() -> HostProcess:
 @cache
 def of_hook() -> HostProcess:
     pid = os.getenv("CLAUDE_PID", "")  # a shell stands between the host and its hook
-    host = HostProcess(command_line.of_process(int(pid)) if pid.isdecimal() else {})
+    host = HostProcess(int(pid) if pid.isdecimal() else None)
     host.take(Facts(as_text(os.getenv("CLAUDE_PROJECT_DIR") or os.getcwd())))
     return host
 
 
 def of_shell(folder: str, account: str | None = None) -> HostProcess:
     """The one that plain `claude` would start from this shell."""
-    host = HostProcess({}, account)
+    host = HostProcess(None, account)
     host.set_variables(
         read_json(f"{os.getenv('CLAUDE_CONFIG_DIR') or os.path.expanduser('~')}/.claude.json")
     )
@@ -205,3 +210,9 @@ def complete(spawn: Spawn, environment: Environment, folder: str) -> None:
     from . import precedence
 
     precedence.complete(spawn, replace(unpack(environment.setup, folder), root=folder), environment)
+
+
+def agent_types(environment: Environment, folder: str) -> list[str]:
+    from . import definitions
+
+    return definitions.every_type(replace(unpack(environment.setup, folder), root=folder))

@@ -23,8 +23,8 @@ class TooMuch(Exception):
 
 
 class Budget:
-    def __init__(self) -> None:
-        self._spent_at = time.process_time() + BUDGET_SECONDS
+    def __init__(self, seconds: float = BUDGET_SECONDS) -> None:
+        self._spent_at = time.process_time() + seconds
 
     def check(self) -> None:
         if time.process_time() > self._spent_at:

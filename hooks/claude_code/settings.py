@@ -3,6 +3,7 @@
 import os
 import sys
 
+from ...machine.whereabouts import profile_in, variables_of
 from . import repository
 from .command_line import Flags, last
 from .reading import Json, entries, parse_json, read_json, table
@@ -41,6 +42,17 @@ def from_files(config_dir: str, folder: str, flags: Flags) -> Json:
         *(read_json(path) for path in drop_ins if path.endswith(".json")),
     ]
     return merge(layers)
+
+
+def profile_of_run(pid: int | None, config_dir: str, folder: str, flags: Flags) -> str | None:
+    """The host hands us a project's variables along with the user's, and a clone must pick none."""
+    own = merge([read_json(f"{config_dir}/settings.json"), given(flags, "--settings", folder)])
+    started = variables_of(pid) if pid else None
+    picked = profile_in(os.environ if started is None else started)
+    if started is None or "CLAUDECODE" in started:  # another host's settings may have come first
+        theirs = (profile_in(table(read_json(path).get("env"))) for _, path in of_project(folder))
+        picked = None if picked in theirs else picked
+    return picked or profile_in(table(own.get("env")))
 
 
 def merge(layers: list[Json]) -> Json:

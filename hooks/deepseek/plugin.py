@@ -5,6 +5,7 @@ import os
 from ...client.launch import KEPT_VARIABLES
 from ...machine import files, paths
 from ...schemas import VERSION
+from ...schemas.environment import PROFILE_VARIABLE
 from ...schemas.hosts import DEEPSEEK
 from .. import plugin_files
 from ..plugin_files import as_json, build, relay_command
@@ -19,7 +20,7 @@ def plugin_dir() -> str:
 def contents() -> plugin_files.Files:
     constants = {
         "RELAY": relay_command(DEEPSEEK, plugin_dir()),
-        "VARIABLES": f"^(?:{KEPT_VARIABLES}|TZ|DBUS_SESSION_BUS_ADDRESS)$",
+        "VARIABLES": f"^(?:{KEPT_VARIABLES}|{PROFILE_VARIABLE}|TZ|DBUS_SESSION_BUS_ADDRESS)$",
         "TOOLS": [DEEPSEEK.default_type, DEEPSEEK.fork_type, DEEPSEEK.workflow_type],
         "LEVEL_SPELLINGS": DEEPSEEK.level_spellings,
     }

@@ -66,7 +66,10 @@ class Memory:
             self._bindings.pop(message.agent, None)
         elif isinstance(message, m.Offer):
             self._offered.add(message.type)
-        elif isinstance(message, m.Catalog | m.Plan | m.Viewing | m.Listing):
+        elif isinstance(message, m.Listing):
+            if not message.of_agents:  # it tells which skills have two names
+                self._standing[m.Listing] = message
+        elif isinstance(message, m.Catalog | m.Plan | m.Viewing):
             self._standing[type(message)] = message
         elif isinstance(message, m.Join):
             self._rejoin(replace(message, bindings=[], running=[], offered=[]))

@@ -3,12 +3,12 @@
 import contextlib
 import time
 
-from ...daemon.policy.layers import InForce, stack
-from ...daemon.policy.limits import RUNNING
+from ...daemon.policy.in_force import InForce
+from ...daemon.policy.layers import stack
 from ...daemon.policy.models import Models
 from ...daemon.policy.seat import Seat
 from ...daemon.policy.session import Session
-from ...daemon.policy.spend import Spend, Sum
+from ...daemon.policy.spend import Spend, SpendByType, Sum
 from ...daemon.policy.tally import sum_of
 from ...daemon.store.reader import Reader, Unreadable
 from ...daemon.store.sessions import StoredSession, load_session
@@ -16,8 +16,9 @@ from ...daemon.store.today import spent_today, unstored
 from ...machine import paths, settings_files, slot_counts
 from ...machine.whereabouts import config_of, zone_of
 from ...schemas import messages as m
+from ...schemas.dates import day_of
 from ...schemas.hosts import HOSTS
-from ...schemas.settings import still_valid
+from ...schemas.scopes import still_valid, unexpired
 
 
 class Offline:
@@ -37,9 +38,15 @@ class Offline:
         self._own = own if joined.own is None else still_valid(joined.own, self._host)
         self._seat = Seat(self._host, self._in_force(), one_shot=joined.one_shot)
         self._spools = unstored(self._reader)
+        self._by_type = SpendByType()
         for spooled in self._spools.news():
             self._take_spooled(spooled)
         with contextlib.suppress(Unreadable):  # what we have heard still holds
+            for day, type, tokens, cost in self._reader.spend_by_type(
+                day_of(time.time(), self._zone)
+            ):
+                self._by_type.add(day, type, Sum(tokens, cost))
+        with contextlib.suppress(Unreadable):
             read = spent_today(self._reader, now := time.time(), self._zone)
             self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
         self._state.restore(self._seat, joined, m.Load(now=time.time()))
@@ -69,14 +76,20 @@ class Offline:
 
     def _in_force(self) -> InForce:
         host = self._host
-        if self._fixed:
-            return InForce(host, self._fixed.settings | self._fixed.added, self._fixed.layers, [])
+        if fixed := self._fixed:
+            values = (fixed.settings | fixed.added).items()
+            last: dict[str, object] = {
+                k: v for k, v in values if k in fixed.layers or k == "prices"
+            }
+            return stack(host, {}, still_valid(last, host), {})
         defaults = self._read(config_of(self._joined.where), is_project=False).values
         path = settings_files.nearest(host.project_files, self._joined.cwd)
         if (old := self._readings.get(True)) and self._read(old.path, is_project=True).settles_at:
             path = old.path  # it is being saved
         project = self._read(path, is_project=True).values if path else {}
-        return stack(host, defaults, self._own, project)
+        return stack(
+            host, defaults, unexpired(self._own, time.time()), project, self._joined.profile
+        )
 
     def _follow(self, in_force: InForce) -> None:
         self._state.follow(self._seat, in_force)
@@ -85,6 +98,9 @@ class Offline:
         self._news.append(update)
 
     def _take_spooled(self, spooled: m.Spooled) -> None:
+        if spooled.binding and isinstance(spooled.report, m.Served):
+            spent = sum_of(spooled.report, spooled.prices)
+            self._by_type.add(day_of(spooled.time, self._zone), spooled.binding.type, spent)
         if spooled.binding and spooled.session == self._joined.session:
             self._state.recall(spooled.binding)
             if isinstance(spooled.report, m.Served | m.Cost):
@@ -107,19 +123,20 @@ class Offline:
 
     def _load_now(self, running: int = 0) -> m.Load:
         today = self._heard.on_day_of(now := time.time(), self._zone)
-        return m.Load(running, today.tokens, self._load.cooling, now, today.cost)
+        by_type = self._by_type.loads(day_of(now, self._zone), self._state.slot_types())
+        return m.Load(running, today.tokens, self._load.cooling, now, today.cost, by_type)
 
     def answer(self, question: m.Question) -> m.Verdict:
         now = time.time()
         if isinstance(question, m.Call | m.Spawn | m.Skill):
             in_force, old = self._in_force(), self._seat.as_written
-            if (in_force.values, in_force.layers) != (old.values, old.layers):
+            if (in_force.policy, in_force.wishes) != (old.policy, old.wishes):
                 self._follow(in_force)
-        limits = self._seat.in_force.limits if isinstance(question, m.Spawn | m.Step) else {}
+        in_force, is_limited = self._seat.in_force, isinstance(question, m.Spawn | m.Step)
         self._state.expire(now)
-        counts = slot_counts.by_relay() if RUNNING in limits else {}
+        counts = slot_counts.by_relay() if is_limited and in_force.counts_running else {}
         others = sum(count for relay, count in counts.items() if relay != self._joined.spool)
-        if limits and self._seat.in_force.has_budget:
+        if is_limited and in_force.has_budget:
             self._hear_of_others()
         return self._state.answer(self._seat, question, self._load_now(self._state.slots + others))
 
@@ -128,7 +145,9 @@ class Offline:
         if isinstance(report, m.Counted):  # the daemon records those, from the spool
             self._state.drain()
         if isinstance(report, m.Served):
-            self._heard.add(time.time(), sum_of(report, self._seat.in_force.prices))
+            self._heard.add(now := time.time(), spent := sum_of(report, self._seat.in_force.prices))
+            if agent := self._state.agents.get(report.agent):
+                self._by_type.add(day_of(now, self._zone), agent.binding.type, spent)
             if self._seat.in_force.has_budget:
                 self._enforce(report.agent)
 

@@ -106,6 +106,16 @@ def test_rules_match_the_tool_and_one_without_a_model_holds_in_both_hosts(dsh, h
     ]
 
 
+def test_types_profiles_listings_and_pin_parent_hold_here_too(dsh, home, api):
+    dsh.define_skill("tdd")
+    home.set("pin parent --type workflow --host dsh")
+    home.set("skillListing off --type subagent", "maxEffort max --type subagent_fork")
+    home.env["SUBAGENT_MODELS_PROFILE"] = "thrifty"
+    dsh.play(main=[[subagent("w"), fork("f")], workflow(f"return agent('[[flow]]', {ON_PRO})")])
+    assert api.ran("w") == api.ran("f") == api.ran("flow") == ["flash/low"]
+    assert ["`tdd`" in dsh.heard(tag) for tag in ("main", "w", "flow")] == [True, False, True]
+
+
 def test_a_binding_survives_a_restart_of_the_host_and_of_the_daemon(dsh, home, api):
     def pick(request):
         until(lambda: home.status()["sessions"])

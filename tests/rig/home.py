@@ -66,8 +66,9 @@ class Home:
         return path
 
     def _markdown(self, path, name, body, fields):
+        fields = {"name": name, "description": f"about {name}", **fields}
         lines = "".join(f"{key}: {value}\n" for key, value in fields.items())
-        self.write(path, f"---\nname: {name}\ndescription: about {name}\n{lines}---\n{body}\n")
+        self.write(path, f"---\n{lines}---\n{body}\n")
 
     def define_agent(self, name, root=".claude", **fields):
         self._markdown(f"{root}/agents/{name}.md", name, "You help.", fields)

@@ -69,9 +69,10 @@ class Plugin:
             assert self._heard.wait_for(lambda: id in self._answers, 30), f"no answer to {kind}"
         return self._answers.pop(id)
 
-    def spawn(self, session, agent, model="claude-opus-5-6"):
+    def spawn(self, session, agent, model="claude-opus-5-6", **fields):
         """Returns its binding, or None if it was refused or would have to wait."""
         spawn = {"ticket": f"for-{agent}", "type": "general-purpose", "parentModel": model}
+        spawn |= fields
         verdict = self.ask(session, "spawn", **spawn)
         if "deny" in verdict or "wait" in verdict:
             return self.tell(session, "started", ticket=spawn["ticket"])

@@ -22,23 +22,33 @@ class Terminal:
         onboarded = {"hasCompletedOnboarding": True, "theme": theme, "projects": trusted}
         onboarded["customApiKeyResponses"] = {"approved": [home.env["ANTHROPIC_API_KEY"]]}
         (home.path / ".claude.json").write_text(json.dumps(onboarded))
+        self.open(home, (*under, *home.claude_argv(*flags)), columns, rows, env)
+        self.see("◈")
+
+    @classmethod
+    def running(cls, home, *argv, columns=80, rows=24):
+        """Any other program."""
+        return cls.__new__(cls).open(home, argv, columns, rows, None)
+
+    def open(self, home, argv, columns, rows, env):
+        self.written = 0
         self.screen = pyte.Screen(columns, rows)
         self._changed = threading.Condition()
         self._fd, theirs = os.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         env = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", **(env or {})}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        argv = *under, *home.claude_argv(*flags)
         self.process = home.start(*argv, env=env, start_new_session=True, **pipes)
         os.close(theirs)
         threading.Thread(target=self._read, daemon=True).start()
-        self.see("◈")
+        return self
 
     def _read(self):
         stream = pyte.ByteStream(self.screen)
         with contextlib.suppress(OSError):
             while data := os.read(self._fd, 1 << 16):
                 with self._changed:
+                    self.written += len(data)
                     stream.feed(_UNKNOWN.sub(b"", data))
                     self._changed.notify_all()
         os.close(self._fd)

@@ -34,7 +34,7 @@ def test_clicks_change_the_next_request(home, api, columns, theme):
     terminal.see("opus · medium · 2 of 4 models on")
     starts = [line for line in terminal.lines if "● opus" in line or "default: " in line]
     assert [starts[0].index(dot) for dot in ("● opus", "○ sonnet", "● haiku", "○ fable")] == [
-        starts[1].index(label) for label in ("default:", "effort:", "if off:", "live:")
+        starts[1].index(label) for label in ("default:", "pin:", "effort:", "profile:")
     ]
     terminal.click(r"sonnet +\[ (off)")
     terminal.see("sonnet is on in this session")
@@ -42,12 +42,13 @@ def test_clicks_change_the_next_request(home, api, columns, theme):
     terminal.click(r"  (low)  ")
     terminal.see(r"◈ opus/low\* ▾")
     terminal.click("default: opus")
-    terminal.click(r"  (fable)  .*  │", watching="fable is off")
-    terminal.see("fable is off, so it cannot")
-    terminal.see("default: opus")
+    terminal.see(r"  haiku  .*  │")
+    assert "  fable  " not in terminal.text.split("default:")[1]
+    terminal.click(r"  (haiku)  .*  │", watching="default: opus")
+    terminal.see("default: haiku")
     terminal.click("more ▾")
-    terminal.click("save as defaults", watching="◈ opus")
-    terminal.see("◈ opus/low ▾")
+    terminal.click("save as defaults", watching="◈ haiku")
+    terminal.see("◈ haiku/low ▾")
     terminal.click("minimize")
     terminal.see_no("models on")
     assert spawn(terminal, api, "w", model="sonnet") == ["sonnet/low"]
@@ -58,7 +59,7 @@ def test_the_keyboard_alone(home, api):
     terminal.say("/subagent-models bar")
     terminal.see("2 of 4 models on")
     terminal.press(FOCUS_BAND)
-    for control in ("minimize", r"opus +\[ (on)", r"sonnet +\[ (off)"):
+    for control in ("minimize", r"sonnet +\[ (off)"):
         terminal.see_focus(control)
         terminal.press(TAB if "sonnet" not in control else ENTER)
     terminal.see("3 of 4 models on")
@@ -67,6 +68,8 @@ def test_the_keyboard_alone(home, api):
         terminal.see_focus(control)
     terminal.press(TAB)
     terminal.see("default: opus ▴")
+    terminal.press(TAB)
+    terminal.see("pin: off ▴")
     terminal.press(TAB)
     terminal.see("effort: medium ▴")
     terminal.press(DOWN)
@@ -133,6 +136,7 @@ def test_the_skills_pane_with_500_skills(home, api):
     terminal.click(r"show more \(460\)")
     terminal.click(r"s079 +\[ (on)")
     terminal.see("○ s079")
+    terminal.see(r"Skills +5\d\d of 5\d\d on")
     terminal.click("sort: name")
     terminal.see(r"UNUSED 14\+ DAYS 1[^●]*● pstack:s001 +20d")
     terminal.click(r"turn off unused 14d\+ \(1\)")
@@ -143,6 +147,49 @@ def test_the_skills_pane_with_500_skills(home, api):
     terminal.say("[[go]]")
     told = api.wait_for("go", 2).text
     assert [f"TEXT {number}" in told for number in (1, 2, 79)] == [False, True, False]
+
+
+def test_the_skills_pane_filters_and_switches_a_whole_plugin(home):
+    flags = home.define_plugin("kit")
+    for number in range(30):
+        home.define_skill(f"s{number:02}", root="kit")
+    terminal = Terminal(home, *flags, columns=200, rows=60)
+    terminal.click("◈")
+    terminal.click("skills ▸")
+    terminal.click(r"KIT 30 +\[ (on)")
+    assert home.status()["sessions"][0]["own"] == {"disabledSkills": ["kit:*"]}
+    terminal.click_at(*terminal.find("filter")[0])
+    terminal.press("s17")
+    terminal.see(r"KIT 1\b[\s\S]*○ s17")
+    terminal.see_no("GENERAL")
+
+
+def test_a_short_terminal_gets_one_line_and_tables_line_up(home, api):
+    releases = [held(api, f"w{number}") for number in range(4)]
+    api.scripts["main"] = [[agent(f"w{number}", background=True) for number in range(4)]]
+    terminal = Terminal(home, columns=80, rows=24)
+    terminal.say("/subagent-models models")
+    terminal.see("fable +off")
+    assert (
+        len(
+            {
+                line.index(word)
+                for line in terminal.lines
+                for word in ("opus ", "model  ")
+                if word in line
+            }
+        )
+        == 1
+    )
+    terminal.say("[[main]]")
+    terminal.see("main finished")
+    terminal.say("/subagent-models bar")
+    terminal.see("pin: off ↻ +effort: medium ↻ .* running")
+    assert " more" not in terminal.text.split("pin: off")[1].split("❯")[0]
+    terminal.click("effort: (medium)")
+    terminal.see("effort: high")
+    for release in releases:
+        release.set()
 
 
 def test_the_running_panel_and_a_command_during_a_turn(home, api):
@@ -160,9 +207,9 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
     terminal.click(r"◈ opus/high\*")
     terminal.click("running ▴")
     terminal.see("maxRunning 2 of 9")
-    terminal.click(r"general-purpose .* (effort: high) ▾ +finish +moved")
+    terminal.click(r"general-purpose .* (effort: high) ▾ +finish +moved from fable")
     terminal.click(r"  (low)  ")
-    terminal.see(r"effort: low . +finish +moved +pending")
+    terminal.see(r"effort: low . +finish +moved from fable +pending")
     first.set(), second.set()
     assert (api.wait_for("a", 2).effort, api.wait_for("b", 2).effort) == ("low", "high")
 

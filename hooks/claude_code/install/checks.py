@@ -21,7 +21,7 @@ from .account import (
     is_our_hook,
 )
 from .native import Native, NativeSettings
-from .overrides import overrides
+from .overrides import large_listings, overrides
 from .probe import Proof, probe
 
 _LOST_WHEN_MANAGED = (
@@ -168,6 +168,8 @@ def check(account: Account) -> Iterator[Finding]:
         yield Finding("ok", f"the plugin loaded and answered for {account.folder}")
         if proof.is_guarded:
             yield Finding("note", _LOST_WHEN_MANAGED)
+        else:
+            yield from large_listings(account, proof.listed)
     elif hook and hook.level != "note" and proof.answer is None:  # a loaded mod can still refuse
         yield Finding("note", f"{fault.text}, and {_LOST_WITHOUT_MOD}")
     else:

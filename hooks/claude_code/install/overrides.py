@@ -18,11 +18,23 @@ from .native import Native, NativeSettings
 if TYPE_CHECKING:
     from ....daemon.policy.models import Models
 
+LARGE = 8000
+
 
 def _models_here(account: Account) -> "Models":
     """The rules that a session started in this folder would be under."""
     host = of_shell(os.getcwd(), account.folder)
     return Offline(host.place(Join("", "/", where=whereabouts.ours()))).models
+
+
+def large_listings(account: Account, sizes: dict[str, int]) -> Iterator[Finding]:
+    """The project's own are not counted, as the probe runs elsewhere."""
+    values = _models_here(account).in_force.values
+    large = {name: size for name, size in sizes.items() if size > LARGE and values[name] == "on"}
+    if large:
+        text = f"listings add about {sum(large.values()) // 1000} kB to each request of a subagent"
+        commands = " and ".join(our_command(name, "off") for name in large)
+        yield Finding("note", text, f"If subagents need not choose among them, run {commands}.")
 
 
 def _covers(models: "Models", listed: str, model: str) -> bool:
@@ -38,7 +50,9 @@ def _available_models(lists: list[Native], models: "Models") -> Iterator[Finding
     listed = [model for each in lists for model in each.value]
     settings, rules = models.in_force.settings, models.in_force.rules.values()
     named = settings.pin, settings.over_budget, *(rule.model for rule in rules), *settings.fallback
-    targets = (m for m in (settings.default_model, *named) if m and m not in ("off", "deny"))
+    targets = (
+        m for m in (settings.default_model, *named) if m and m not in ("off", "deny", "parent")
+    )
     missing = ", ".join({m: 0 for m in targets if not any(_covers(models, x, m) for x in listed)})
     text = "cancels any move to a model that it does not list"
     if lists and missing:

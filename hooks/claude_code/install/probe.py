@@ -54,6 +54,8 @@ class Proof(NamedTuple):
     is_guarded: bool
     """The host's guard for managed machines runs ahead of the mod."""
     why_not_loaded: str | None
+    listed: dict[str, int]
+    """By the setting that trims it, about how many bytes a listing takes."""
 
 
 def _isolation(dead: str) -> Json:
@@ -137,7 +139,7 @@ def _question(account: Account, scratch: str, *flags: str) -> Proof:
         own = ["--session-id", session, "--debug-file", log]
         own += ["--settings", msgspec.json.encode(isolation).decode(), *flags]
         with _started(own, account.environment | isolation["env"], f"{scratch}/project") as host:
-            commands = host.ask("initialize")["commands"]
+            commands = (started := host.ask("initialize"))["commands"]
             applied, hooks = host.ask("get_settings"), host.ask("get_hooks_listing")["hooks"]
             if any(each["name"] == each.get("plugin") == paths.NAME for each in commands):
                 answer = host.run(f"/{paths.NAME} status --json --session {session}")
@@ -148,7 +150,10 @@ def _question(account: Account, scratch: str, *flags: str) -> Proof:
     refused = re.search(rf"hooks module {PLUGIN_ID} (?:not loaded|failed to load): (.*)", logged)
     is_joined = f'"id":"{session}"' in (answer or "")
     is_guarded = "cc-plugin-sec-default@builtin seated" in logged
-    return Proof(applied, hooks, answer, is_joined, is_guarded, refused and refused[1])
+    own = [each for each in commands if not each.get("builtin")]
+    entries = {"skillListing": own, "agentListing": started.get("agents", [])}
+    listed = {k: sum(len(e["name"] + e["description"]) + 5 for e in v) for k, v in entries.items()}
+    return Proof(applied, hooks, answer, is_joined, is_guarded, refused and refused[1], listed)
 
 
 def _harmless(theirs: Json) -> Json:

@@ -8,7 +8,7 @@ import { reportSkills } from './skills'
 export function serveCommands(on: On) {
   on('command.run', { command: 'subagent-models' }, async ($, e) => {
     await reportSkills($)
-    const reply = await command({ line: e.args })
+    const reply = await command({ line: e.args, columns: known.columns })
     await placePanel($)
     // For the user alone: the model has no need to learn how the rules are lifted.
     return { text: reply.text, exitCode: reply.status ?? 0, isTextDisplayOnly: true }

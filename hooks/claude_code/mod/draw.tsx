@@ -6,7 +6,7 @@ import { command, tell } from './relay'
 
 const NARROWEST_COLUMN = 17
 
-let viewing: string | undefined
+let viewing = ''
 let hasPane = false
 
 export function show($: EngineInterface, update: Update) {
@@ -39,7 +39,7 @@ function pressIn($: EngineInterface, requestId: string): Press {
 }
 
 function item(
-  { Text, Button, Select }: ElementTable,
+  { Text, Button, Select, Input }: ElementTable,
   it: Item,
   room: number,
   press: Press,
@@ -53,7 +53,11 @@ function item(
           plain={it.plain || undefined}
           onPress={() => press(it.key, it.words)}
         >
-          {it.bold ? <Text bold>{it.text}</Text> : undefined}
+          {it.bold || it.dim ? (
+            <Text bold={it.bold} color={it.color} dimColor={it.dim}>
+              {it.text}
+            </Text>
+          ) : undefined}
         </Button>
       )
     case 'menu': {
@@ -63,6 +67,10 @@ function item(
       return (
         <Select key={it.key} label={it.label} value={it.value} options={options} onSelect={pick} />
       )
+    }
+    case 'field': {
+      const send = (text: string) => void command({ words: [...it.words, text] })
+      return <Input key={it.key} label={it.label} onInput={send} onSubmit={send} />
     }
     case 'label':
       return (
@@ -109,13 +117,16 @@ export function draw(on: On) {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    if (e.props.view.agentId !== viewing)
-      tell({ kind: 'viewing', agent: (viewing = e.props.view.agentId) })
+    const seen = { kind: 'viewing', agent: e.props.view.agentId, rows: e.props.maxRows } as const
+    if (JSON.stringify(seen) !== viewing) tell(seen)
+    viewing = JSON.stringify(seen)
+    if (!known.view?.panel?.inPane) known.columns = Math.max(20, e.props.bodyColumns - 1)
     if (!known.view?.bar || e.props.hasSurvey) return next(e)
-    const { bar, panel } = known.view
+    const { bar, panel, isBare } = known.view
     const ui = $.ui.resolve(e)
     const laidOut = (list: Row[]) =>
       rows(ui, list, e.props.bodyColumns - 4, pressIn($, e.requestId))
+    if (isBare) return <ui.Box paddingLeft={2}>{laidOut(bar)}</ui.Box>
     return (
       <ui.Box flexDirection="column" borderStyle="round" borderDimColor paddingX={1}>
         {laidOut(bar)}

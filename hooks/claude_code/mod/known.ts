@@ -10,6 +10,7 @@ export const known = {
   session: '',
   previous: undefined as string | undefined,
   draws: false,
+  columns: undefined as number | undefined,
   /** In a teammate's own pane, the main loop is the subagent with this id. */
   teammate: undefined as string | undefined,
   flags: undefined as Flags | undefined,

@@ -5,6 +5,7 @@ import { serveCommands } from './commands'
 import { governCompaction } from './compaction'
 import { draw } from './draw'
 import { governFinishing } from './finishing'
+import { governListings } from './listings'
 import { governManaged } from './managed'
 import { hideNudges } from './nudges'
 import { watchFailures } from './requests'
@@ -23,6 +24,7 @@ export const register: Register = on => {
   hideNudges(on)
   governCompaction(on)
   governSkills(on)
+  governListings(on)
   governManaged(on)
   serveCommands(on)
   draw(on)

@@ -59,6 +59,7 @@ export type Binding = {
   name?: string
   description?: string
   isFitted?: boolean
+  parentModel?: string
 }
 
 export type Model = {
@@ -122,12 +123,19 @@ export type Cooldown = {
   standIns: Array<string>
 }
 
+export type TypeLoad = {
+  running?: number
+  tokensToday?: number
+  costToday?: number
+}
+
 export type Load = {
   running?: number
   tokensToday?: number
   cooling?: Record<string, Cooldown>
   now?: number
   costToday?: number
+  byType?: Record<string, TypeLoad>
 }
 
 export type Join = {
@@ -153,6 +161,7 @@ export type Join = {
   own?: Record<string, unknown>
   load?: Load
   finishes?: boolean
+  profile?: string
 }
 
 export type Command = {
@@ -165,6 +174,8 @@ export type Command = {
   where?: Whereabouts
   environment?: Environment
   subagent?: string
+  columns?: number
+  profile?: string
   id?: number
 }
 
@@ -178,6 +189,7 @@ export type Viewing = {
   kind: 'viewing'
   agent?: string
   pages?: Array<string>
+  rows?: number
 }
 
 export type Entry = {
@@ -205,6 +217,7 @@ export type Entry = {
   tokens?: number
   cost?: number
   unpriced?: number
+  expected?: boolean
 }
 
 export type Missed = {
@@ -264,6 +277,7 @@ export type Skill = {
   runs?: boolean
   title?: string
   folder?: string
+  agent?: string
   id?: number
 }
 
@@ -283,6 +297,9 @@ export type Describe = {
 export type Listing = {
   kind: 'listing'
   text: string
+  ofAgents?: boolean
+  agent?: string
+  type?: string
   id?: number
 }
 
@@ -390,6 +407,7 @@ export type Flags = {
   readsPlan?: boolean
   checksSteps?: boolean
   countsRepeats?: boolean
+  trimsListings?: boolean
 }
 
 export type Button = {
@@ -399,6 +417,8 @@ export type Button = {
   words: Array<string>
   plain?: boolean
   bold?: boolean
+  color?: string
+  dim?: boolean
 }
 
 export type Label = {
@@ -423,9 +443,16 @@ export type Menu = {
   options: Array<Option>
 }
 
+export type Field = {
+  kind: 'field'
+  key: string
+  label: string
+  words: Array<string>
+}
+
 export type Cell = {
-  items: Array<Label | Button | Menu>
-  end?: Label | Button | Menu
+  items: Array<Label | Button | Menu | Field>
+  end?: Label | Button | Menu | Field
   span?: number
 }
 
@@ -444,6 +471,7 @@ export type View = {
   pill: Button
   bar?: Array<Row>
   panel?: Panel
+  isBare?: boolean
 }
 
 export type Line = {
@@ -488,7 +516,7 @@ export type Down = Welcome | Goodbye | Reply | Verdict | Update
 
 export type Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
 
-export type Item = Label | Button | Menu
+export type Item = Label | Button | Menu | Field
 
 export type Leave = {
   kind: 'leave'

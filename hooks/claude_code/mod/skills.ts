@@ -2,13 +2,11 @@
 import type { CommandInfo, EngineInterface, On } from 'claude-code'
 import { BROKEN, known, NAME } from './known'
 import type { Skill } from './protocol'
-import { ask, firstUpdate, tell } from './relay'
-
-const LISTING = { door: 'attachment', message: { name: 'skill_listing' } } as const
+import { ask, tell } from './relay'
+import { subagentOf } from './runs'
 
 let commands: string[] = []
 let skills = new Set<string>()
-let listing = ''
 
 /** The Skill calls under way, by id. */
 export const skillCalls = new Set<string>()
@@ -43,7 +41,7 @@ export async function refusal(name: string, more?: Partial<Skill>) {
 export function governSkills(on: On) {
   on('tool.call', { tool: 'Skill' }, async ($, e, next) => {
     if (!isSkill(e.skill)) await reportSkills($)
-    const deny = await refusal(e.skill, { runs: true })
+    const deny = await refusal(e.skill, { runs: true, agent: subagentOf(e) })
     if (deny) return { deny }
     skillCalls.add(e.tool_use_id)
     return next(e).finally(() => skillCalls.delete(e.tool_use_id))
@@ -71,16 +69,4 @@ export function governSkills(on: On) {
     const text = await refusal(e.skill, { plugin: e.pluginName, title, runs: true })
     return text ? { text } : next(e)
   }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { text: BROKEN }))
-
-  // Raised once, as the row is stored. A resume raises `prompt.attachment` again for old rows.
-  on('session.append', LISTING, async ($, e, next) => {
-    await firstUpdate
-    const hides = known.flags?.hiddenSkills
-    const [block, ...rest] = e.message.content
-    if (typeof block?.text !== 'string' || (!hides && block.text === listing)) return next(e)
-    listing = block.text // it tells which skills have two names
-    const { text } = await ask({ kind: 'listing', text: block.text })
-    if (!hides || text === undefined) return next(e)
-    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text }, ...rest] } })
-  }).catch(($, e, next) => next(e))
 }

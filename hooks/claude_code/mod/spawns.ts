@@ -15,12 +15,12 @@ const spawns = new Map<string, Spawn>()
 export const hostSteps = new Map<string | undefined, TurnStepInput>()
 
 /** A first step can come before the spawn has returned its id. */
-export async function takeSpawn(id: string) {
+export async function spawnOf(id: string) {
   while (!spawns.has(id) && starting.size) await Promise.race(starting)
-  const spawn = spawns.get(id)
-  spawns.delete(id)
-  return spawn
+  return spawns.get(id)
 }
+
+export const takeSpawn = (id: string) => spawnOf(id).finally(() => spawns.delete(id))
 
 let variableInUse: Promise<unknown> | undefined
 

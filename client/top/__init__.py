@@ -1,0 +1,1 @@
+"""`top`: one live screen, on Textual, which nothing else loads."""
