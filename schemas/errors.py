@@ -31,7 +31,8 @@ def nearest(word: str, valid: Iterable[str]) -> str:
             return 0.9
         matcher = SequenceMatcher(None, typed, plain)
         ratio = matcher.ratio() if matcher.quick_ratio() >= _CLOSE else 0
-        return max(ratio, _CLOSE * (len(typed) >= 3 and typed in plain))
+        is_part = (len(typed) >= 3 and typed in plain) or typed.startswith(f"{plain}-")
+        return max(ratio, _CLOSE * is_part)
 
     scores = {choice: closeness(choice) for choice in valid}
     least = max(_CLOSE, max(scores.values(), default=0) - 0.1)

@@ -40,6 +40,12 @@ def shorten(text: str, most: int) -> str:
     return f"{head}…{tail}"
 
 
+def _fit(text: str, most: int) -> str:
+    """Loses whole words from its end, where it has any to lose."""
+    first, *rest = wrap(text, most - 1) if width(text) > most else [text]
+    return shorten(first + "…" * bool(rest), most)
+
+
 def short_id(session: str) -> str:
     return session.removeprefix(SESSION_PREFIX)[:8]
 
@@ -127,7 +133,7 @@ class Page:
                 parts = wrap(f"{indent}    {safe(row)}", room, f"{indent}    ")
             else:
                 padded = (
-                    pad(shorten(c, to), to) for c, to in zip(next(rest), widths, strict=True) if to
+                    pad(_fit(c, to), to) for c, to in zip(next(rest), widths, strict=True) if to
                 )
                 parts = wrap(indent + "  ".join(padded), room, hanging)
             for part in parts:

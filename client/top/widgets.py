@@ -95,6 +95,7 @@ class Tree(ScrollView, can_focus=True):
 class Choice(ModalScreen[list[str] | None]):
     """Each option is a command. It stays bound to the row that it was opened on."""
 
+    AUTO_FOCUS = "*"
     BINDINGS = [("escape,q", "dismiss")]
     DEFAULT_CSS = """
     Choice { align: center middle; background: transparent; }

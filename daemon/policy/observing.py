@@ -32,7 +32,8 @@ def what_would_happen(
             effects = Effects()
             seat.skills.answer(query, session.in_force_for(seat, query), effects)
             denials = (_would(f"refuse {each.text}", each.reason) for each in effects.entries)
-            entry = next(denials, None)
+            if entry := next(denials, None):
+                entry.key = f"{entry.text} {load.now // 10}"[-1000:]  # a call passes two doors
         case _:
             entry = None
     return entry

@@ -100,7 +100,7 @@ class Restricted:
             fits = (
                 m in theirs or (theirs and all(self._undercuts(m, t) for t in theirs)) for m in ours
             )
-            return wanted if all(fits) else None
+            return wanted if ours and all(fits) else None  # without any, work would be lost
         if name == "overBudget" and "deny" in (wanted, current):
             return wanted if wanted == "deny" else None
         than = default if current == "off" else str(current)
@@ -140,7 +140,10 @@ class Restricted:
         if self._host.lists_models or self.values[model]:
             return True
         default = self._catalogue.price(str(self.values["defaultModel"])) or 0
-        lifts_a_budget = self._catalogue.family(str(self.values["overBudget"])) == model
-        if may := model not in self.layers and self._price(model) < default and not lifts_a_budget:
+        # Being off keeps a rule, a fallback or `overBudget` from moving anyone up to it.
+        is_named = any(
+            model in str(self.values[name]) for name in ("rules", "fallback", "overBudget")
+        )
+        if may := model not in self.layers and self._price(model) < default and not is_named:
             self._set(model, True)
         return may

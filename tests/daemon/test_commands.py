@@ -94,7 +94,7 @@ async def test_off_unused_and_seed(daemon):
     await session.ask(Seed({"fresh": now - 99 * DAY}))
     assert "No skill" in await session.command("skills off-unused 28")
     await session.command("skills off-unused")
-    assert [line.split() for line in (await session.command("skills")).splitlines()[1:]] == [
+    assert [line.split() for line in (await session.command("skills")).splitlines()[2:]] == [
         ["fresh", "on", "1d"],
         ["kit:old", "off", "20d"],
         ["never", "on", "never"],

@@ -56,7 +56,7 @@ async def test_a_default_that_a_session_turned_off_gives_way_to_a_cheaper_one(da
 
 
 async def test_the_notes_on_a_projects_file_go_with_it(daemon):
-    file = project(daemon, 'effort = "low"')
+    file = project(daemon, 'effort = "max"')
     session = await daemon.connect("s", cwd=f"{daemon.root}/repo")
     assert "is ignored" in await session.command("status")
     file.unlink()
@@ -151,7 +151,7 @@ async def test_a_hand_edit_during_a_save_and_the_save_both_survive(daemon, monke
 async def test_a_stored_session_with_keys_of_another_release_opens(daemon):
     own = '{"effort": "low", "novelty": [1], "pin": 1e99}'
     with sqlite3.connect(daemon.root / "state.db") as db:
-        db.execute("INSERT INTO sessions VALUES ('s', ?, '/', ?, 0, 0)", (time.time(), own))
+        db.execute("INSERT INTO sessions VALUES ('s', ?, '/', ?, 0, 0, NULL)", (time.time(), own))
     db.close()
     session = await daemon.connect("s")
     assert (await session.start("a")).binding.effort == "low"

@@ -144,7 +144,9 @@ async def test_a_change_for_a_while_lies_over_the_lasting_one_and_lapses(daemon,
     assert await after(700) == (False, "low", ["b", "c"])
     assert await after(3000) == (False, "high", ["c"])
     assert tomllib.loads(daemon.config.read_text()) == {"effort": "high", "disabledSkills": ["c"]}
-    assert "effort low → high, by the end of its time" in await shell.command("log")
+    assert "effort low → high; disabledSkills -b, by the end of its time" in await shell.command(
+        "log"
+    )
 
 
 async def test_a_lasting_change_ends_one_for_a_while(daemon):

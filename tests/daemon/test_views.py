@@ -11,7 +11,7 @@ from subagent_models.schemas.grammar import parse
 from subagent_models.schemas.hosts import MAIN
 from subagent_models.schemas.messages import Load
 from subagent_models.schemas.text import width
-from subagent_models.schemas.views import Button, Menu
+from subagent_models.schemas.views import Button, Field, Menu
 
 NOW, DAY = 1_800_000_000, 86400
 
@@ -30,7 +30,7 @@ def items(rows):
 
 
 def texts(rows):
-    return [item.text.strip() for item in items(rows) if not isinstance(item, Menu)]
+    return [item.text.strip() for item in items(rows) if not isinstance(item, Menu | Field)]
 
 
 def many(count):
@@ -61,7 +61,7 @@ def test_past_sixteen_a_list_opens_in_a_pane_and_a_group_starts_folded():
     assert "skills ▴" in texts(short.bar) and "skills ▸" in texts(long.bar)
     short, long = view(many(16)).panel, view(many(17)).panel
     assert (short.in_pane, long.in_pane) == (False, True)
-    assert "s015" in texts(short.rows) and texts(long.rows)[-1] == "▸ KIT 17"
+    assert "s015" in texts(short.rows) and texts(long.rows)[-2:] == ["▸ KIT 17", "on"]
 
 
 def test_a_group_opens_forty_rows_at_a_time():
@@ -80,7 +80,7 @@ def test_names_are_shortened_measured_and_made_harmless():
 def test_sorting_by_recent_use():
     used = {"new": NOW - DAY, "newer": NOW - 60, "old": NOW - 30 * DAY, "never": 0}
     rows = view(used, {"staleDays": 21}, by_recency=True).panel.rows
-    assert [text for text in texts(rows)[3:] if text not in ("●", "on")] == [
+    assert [text for text in texts(rows)[5:] if text not in ("●", "on")] == [
         "turn off unused 21d+ (1)",
         *("▾ USED IN THE LAST 21 DAYS 2", "newer", "1m", "new", "1d"),
         *("▾ UNUSED 21+ DAYS 1", "old", "30d"),
@@ -95,7 +95,13 @@ def test_a_panel_follows_patterns_and_exemptions():
     switches = [
         i.words[-2:] for i in items(rows) if isinstance(i, Button) and i.words[0] == "skill"
     ]
-    assert switches == [["a:x", "on"], ["a:y", "off"], ["b:x", "off"]]
+    assert switches == [
+        ["a:*", "off"],
+        ["a:x", "on"],
+        ["a:y", "off"],
+        ["b:*", "off"],
+        ["b:x", "off"],
+    ]
 
 
 def test_a_teammate_or_a_viewed_subagent_gets_nothing_to_change():

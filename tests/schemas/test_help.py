@@ -24,7 +24,7 @@ def test_the_overview_names_every_word_on_two_screens():
 @pytest.mark.parametrize("word", [*WORDS, "--for", "--type", "--host"])
 def test_each_word_has_its_own_short_help_whose_examples_are_valid(word):
     assert parse(["help", word]).arguments == [word]
-    assert word.startswith("-") or parse([word, "on", "--help"]) == parse(["help", word])
+    assert word.startswith(("-", "help")) or parse([word, "on", "--help"]) == parse(["help", word])
     lines = help_text(word.upper()).splitlines()
     assert lines[0].startswith(word) and len(lines) < 16 and max(map(len, lines)) < 80
     for example in map(parse, map(shlex.split, EXAMPLES[word])):

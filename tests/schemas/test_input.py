@@ -41,7 +41,8 @@ def test_an_oversized_frame_is_refused_from_its_header():
 
 
 ROWS = [row for host in HOSTS.values() for row in settings.table(host)]
-KEYS = [Key(row.name) for row in settings.table(MAIN)]
+KEYS = [Key(row.name) for row in settings.table(MAIN) if row.name != "profile"]
+KEYS += [Key("disabledSkills", type='a."b', profile="ci", until=4_000_000_000)]
 KEYS += (Key(row.name, "dsh") for row in settings.table(HOSTS["deepseek"]) if row.kind.is_model)
 vocabulary = [
     *(row.name for row in ROWS),

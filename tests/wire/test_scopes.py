@@ -61,7 +61,12 @@ def test_a_listing_follows_its_patterns_on_every_path_and_no_history_changes(hom
     home.define_skill("forked", "[[f]]", context="fork", agent="Plan")
     home.set("skillListing t*", "agentListing Plan", "skillListing deploy --type Plan")
     flow = workflow("return await agent('[[flow]]')")
-    script = [agent("w"), home.then(resume("more"), "skillListing on", "agentListing on")]
+
+    def lift(request):
+        home.set("skillListing on", "agentListing on")
+        return resume("more")(request)
+
+    script = [agent("w"), lift]
     home.play(
         main=[skill("forked"), flow, lambda _: api.wait_for("flow") and READ, *script], w=[READ]
     )
@@ -130,7 +135,7 @@ def test_observe_changes_and_refuses_nothing_and_logs_what_would_have_been(home,
         "Plan would be refused" in said[2],
         "skill tdd" in said[3],
     ] == [True] * 3
-    assert len(said) == 4
+    assert len(said) == 4, said
 
 
 def test_pin_parent_keeps_every_path_on_the_one_model_that_is_served(home, api):

@@ -26,12 +26,14 @@ export async function placePanel($: EngineInterface) {
   else if (hadPane) await $.ui.close({ id: NAME })
 }
 
-type Press = (key: string, words: string[]) => Promise<void>
+type Press = (key: string, words?: string[]) => Promise<void>
 
 function pressIn($: EngineInterface, requestId: string): Press {
   return async (key, words) => {
+    if (!words) await $.ui.open({ id: NAME, title: known.view?.panel?.title, focus: true })
     // A click leaves the focus ring where it was, and a menu that has the ring stays open.
     void $.ui.focus({ requestId, key }).catch(() => {})
+    if (!words) return
     const reply = await command({ words })
     if (reply.text) $.ui.toast(reply.text.split('\n').slice(0, 3).join(' '))
     await placePanel($)
@@ -39,7 +41,7 @@ function pressIn($: EngineInterface, requestId: string): Press {
 }
 
 function item(
-  { Text, Button, Select, Input }: ElementTable,
+  { Box, Text, Button, Select, Input }: ElementTable,
   it: Item,
   room: number,
   press: Press,
@@ -70,7 +72,13 @@ function item(
     }
     case 'field': {
       const send = (text: string) => void command({ words: [...it.words, text] })
-      return <Input key={it.key} label={it.label} onInput={send} onSubmit={send} />
+      // A click on the field itself does not give it the keyboard.
+      return (
+        <Box columnGap={1}>
+          <Button key={`to ${it.key}`} label={it.label} onPress={() => press(it.key)} />
+          <Input key={it.key} onInput={send} onSubmit={send} />
+        </Box>
+      )
     }
     case 'label':
       return (

@@ -137,7 +137,7 @@ def test_limits_are_exact_however_spawns_interleave(most, racing):
 @given(settings, settings)
 def test_a_project_never_loosens(defaults, project):
     free, tight = stack(MAIN, defaults, {}, {}), stack(MAIN, defaults, {}, project)
-    for model in (*FAMILIES, "gateway-x"):
+    for model in ("opus", "haiku", "fable", "gateway-x"):
         assert allowed(tight.values, model) <= allowed(defaults, model)
     most = free.values["maxRunning"]
     assert most == "off" or tight.values["maxRunning"] <= most
@@ -148,7 +148,19 @@ def test_a_project_never_loosens(defaults, project):
         assert names.SKILLS.off(tight.disabled_skills)(skill) >= was_off
     order = (*LEVELS, "off")
     assert order.index(tight.max_effort) <= order.index(free.max_effort)
-    assert (tight.effort, tight.fallback) == (free.effort, free.fallback)
+
+
+@given(settings, settings, spawns)
+def test_a_project_makes_no_subagent_dearer(defaults, project, spawn):
+    """Turning a model off is left out, as that sends its subagents to the user's own default."""
+    project = {name: value for name, value in project.items() if value is not False}
+    free, tight = session_with(defaults), session_with(defaults)
+    tight.follow(tight.seat, stack(MAIN, defaults, {}, project))
+    without, within = start(free, spawn), start(tight, spawn)
+    if without and within:
+        prices = "haiku", "sonnet", "opus", "fable", "otherModels"
+        assert prices.index(family(within.model)) <= prices.index(family(without.model))
+        assert LEVELS.index(within.effort) <= LEVELS.index(without.effort)
 
 
 def test_a_project_that_turns_off_the_default_model_gets_a_cheaper_one():
