@@ -1,6 +1,6 @@
-"""Photographs the real Claude Code, talking to the stand-in API, as an SVG.
+"""Photographs the real Claude Code, talking to the stand-in API, and `top` beside it, as SVGs.
 
-Usage: screenshot.py [FILE [THEME [COLUMNS]]]
+Usage: screenshot.py [FOLDER [THEME [COLUMNS]]]
 """
 
 import itertools
@@ -15,6 +15,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from rig import READ, Api, Home, Terminal, agent  # noqa: E402
 
 CELL, LINE, MARGIN = 8.4, 18, 14
+NAMED = {"green": "#4eba65", "brown": "#d9a521", "yellow": "#d9a521", "cyan": "#39b3c4"}
 THEMES = {"dark": ("#16181d", "#d8dae0"), "light": ("#ffffff", "#1c1e22")}
 
 
@@ -38,7 +39,7 @@ def svg(terminal: Terminal, theme: str) -> str:
         for (color, bold, _), run in itertools.groupby(range(screen.columns), style):
             columns = list(run)
             text = "".join(screen.buffer[y][x].data for x in columns)
-            fill = f"#{color}" if len(color) == 6 and color != "yellow" else ink
+            fill = NAMED.get(color) or (f"#{color}" if len(color) == 6 else ink)
             place = f'x="{MARGIN + columns[0] * CELL:.1f}" y="{MARGIN + (row + 0.8) * LINE:.0f}"'
             weight = ' font-weight="bold"' * bold
             if text.strip():
@@ -46,7 +47,7 @@ def svg(terminal: Terminal, theme: str) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def main(file: str = f"{ROOT}/docs/bar.svg", theme: str = "dark", columns: str = "100") -> None:
+def main(folder: str = f"{ROOT}/docs", theme: str = "dark", columns: str = "100") -> None:
     api = Api()
     home = Home(api)
     home.debugs = False
@@ -79,7 +80,11 @@ def main(file: str = f"{ROOT}/docs/bar.svg", theme: str = "dark", columns: str =
         terminal.see("maxRunning 3 of 8")
         terminal.click_at(0, 0)
         terminal.see(r"\? for shortcuts|to manage")
-        Path(file).write_text(svg(terminal, theme))
+        Path(folder, "bar.svg").write_text(svg(terminal, theme))
+        home.set("dailyCost 0.4")
+        top = Terminal.running(home, home.executable, "top", columns=int(columns), rows=18)
+        top.see("Plan the fix[\\s\\S]*dailyCost off")
+        Path(folder, "top.svg").write_text(svg(top, theme))
     finally:
         home.close()
         taken.set()

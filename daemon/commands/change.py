@@ -170,4 +170,4 @@ async def undo(context: Context) -> None:
 
 def refuse_without_change(context: Context) -> None:
     if "for" in context.invocation.options:
-        raise UsageError("--for goes with a change, as in `fable on --for 1h`.")
+        raise UsageError("--for goes with a change, as in `pause --for 1h`.")

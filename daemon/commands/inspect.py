@@ -20,14 +20,13 @@ async def show_values(context: Context) -> None:
     session, here, page = context.session, context.here, context.page
     if session:
         page.line(f"Session {short_id(session.id)}", "bold")
-        written = here.config.values | session.own
-        view.values(page, here.seat.in_force, written, time.time())
+        view.values(page, here.seat.in_force, here.config.values, session.own, time.time())
     else:
         first, *others = _hosts(context)
         in_force = stack(first, context.config.values, {}, {}, here.profile)
         values, where = in_force.values, "" if first is MAIN else f" in {first.title}"
         page.line(f"Defaults{where}, from {context.config.path}", "bold")
-        view.values(page, in_force, context.config.values, time.time())
+        view.values(page, in_force, context.config.values, {}, time.time())
         for host in others:
             page.line(f"In {host.title}, where they differ (--host {host.word})", "bold")
             own = stack(host, context.config.values, {}, {}, here.profile).values.items()

@@ -33,7 +33,7 @@ def what_would_happen(
             seat.skills.answer(query, session.in_force_for(seat, query), effects)
             denials = (_would(f"refuse {each.text}", each.reason) for each in effects.entries)
             if entry := next(denials, None):
-                entry.key = f"{entry.text} {load.now // 10}"[-1000:]  # a call passes two doors
+                entry.key = f"{EVENT} {entry.text}"[:1000]  # one entry, as a call passes two doors
         case _:
             entry = None
     return entry

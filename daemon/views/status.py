@@ -9,9 +9,9 @@ from ...schemas.dates import age, time_left
 from ...schemas.hosts import MAIN, Host
 from ...schemas.messages import Load
 from ...schemas.records import Agent, known_cost
-from ...schemas.scopes import Key, key_of
+from ...schemas.scopes import Key, defaults_of, key_of
 from ...schemas.settings import built_in
-from ...schemas.text import Page, compact, count, dollars, short_id, shorten
+from ...schemas.text import Page, brief, compact, count, dollars, short_id, shorten
 from ...schemas.values import Values
 from ..policy.in_force import InForce
 from ..policy.limits import Gauge, daily_gauges
@@ -77,10 +77,18 @@ class Status(NamedTuple):
         return [model for model, each in cooling.items() if each.until > self.now]
 
 
-def values(page: Page, in_force: InForce, written: Values, now: float) -> None:
-    """Every value, with the layer that it comes from. `written` may hold some that will lapse."""
-    left = {k.name: time_left(k.until, now) for k in map(key_of, written) if k.until and not k.type}
+def values(page: Page, in_force: InForce, defaults: Values, own: Values, now: float) -> None:
+    """Every value, with the layer that it comes from."""
+    left = {
+        k.name: time_left(k.until, now)
+        for k in map(key_of, defaults | own)
+        if k.until and not k.type
+    }
     notes = {name: _MARKS.get(layer, layer) for name, layer in in_force.layers.items()}
+    usual = defaults_of(in_force.host, defaults)
+    notes |= {
+        k: f"{notes[k]} (default {brief(usual[k], 16)})" for k in own if k in usual and k in notes
+    }
     notes |= {name: f"{notes.get(name, '')} {time} left".strip() for name, time in left.items()}
     page.values(in_force.values, notes)
     for text in describe_values(in_force.typed, {}, now):

@@ -24,7 +24,7 @@ def test_status_starts_no_daemon_and_other_commands_do(home):
     assert json.loads(home.cli("status", "--json", status=3))["defaults"]["effort"] == "low"
     assert "subagent-models daemon" in home.cli("status", status=3)
     assert "Usage" in home.cli("agent", "x", status=2)
-    assert "0.2" in home.cli("--version") and "offAction" in home.cli("--help")
+    assert "0.3" in home.cli("--version") and "offAction" in home.cli("--help")
     assert not home.processes()
     assert "Runs on opus at low effort" in home.cli("explain", "--model", "sonnet")
     assert home.processes() == [home.daemon_pid()]
@@ -34,7 +34,7 @@ def test_status_starts_no_daemon_and_other_commands_do(home):
 
 
 def test_a_wrong_word_gets_the_nearest_and_the_valid_ones(home):
-    assert "Did you mean effort? Valid: opus, sonnet" in home.cli("efort", "low", status=2)
+    assert "Did you mean effort?\n" in home.cli("efort", "low", status=2)
     assert "Did you mean deny? Valid: move, deny" in home.cli("Off-Action", "denny", status=2)
 
 

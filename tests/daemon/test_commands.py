@@ -194,7 +194,8 @@ async def test_models_that_will_not_do_what_they_seem_to_get_a_word(daemon):
     assert "sonnet is off, so it is passed over" in await shell.command("fallback sonnet,haiku")
     assert "as a full id. Did you mean opus?" in await shell.command("pin opus-4.5")
     assert (
-        await shell.command("rule Plan haiku low") == "The rule for Plan is haiku low by default."
+        await shell.command("rule Plan haiku low")
+        == f"The rule for Plan is haiku low in all sessions. Saved in {daemon.config}."
     )
 
 

@@ -241,7 +241,7 @@ def test_the_largest_report_costs_other_sessions_nothing(home):
         one.serve("s1", "a", 10**12)
     one.ask("s1", "sync")
     home.set("effort low")
-    assert "opus" in two.ask("s2", "command", line="status")["text"]
+    assert "Session s2" in two.ask("s2", "command", line="status")["text"]
 
 
 def test_a_relay_serves_more_sessions_than_select_can_watch(home):

@@ -158,7 +158,8 @@ def test_the_skills_pane_filters_and_switches_a_whole_plugin(home):
     terminal.click("skills ▸")
     terminal.click(r"KIT 30 +\[ (on)")
     assert home.status()["sessions"][0]["own"] == {"disabledSkills": ["kit:*"]}
-    terminal.click(r"\[ (filter)", watching=r"\[ filter \].*")
+    terminal.click_at(*terminal.find(r"\[ (filter)")[0])
+    terminal.see("⏎ submit")
     terminal.press("s17")
     terminal.see(r"KIT 1\b[\s\S]*○ s17")
     terminal.see_no("GENERAL")

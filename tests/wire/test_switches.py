@@ -216,7 +216,7 @@ def test_patterns_turn_off_skills_and_types(home, api, where):
         assert kit == {"kit:a": "off", "kit:b": "on" if is_back else "off"}
     for noun in ("skill", "agent"):
         assert "has been seen" not in home.set(f"{noun} k?t:* off")
-        assert f"No {noun} named cat:* has been seen" in home.set(f"{noun} cat:* off")
+        assert "cat:* has been seen" in home.set(f"{noun} cat:* off")
 
 
 def test_backfill_reads_what_claude_code_wrote(home, api):
