@@ -6,7 +6,7 @@ from .errors import unknown
 from .grammar import OPTIONS, SCOPE, VERBS, Verb
 from .hosts import HOSTS, MAIN
 from .settings import FOR_ALL_TYPES, Setting, find, find_anywhere
-from .values import fold, show
+from .values import PROFILE, fold, show
 
 WIDTH = 79
 
@@ -171,6 +171,7 @@ def _about_verb(verb: Verb) -> list[str]:
 def help_text(word: str | None = None) -> str:
     if word is None:
         return OVERVIEW
+    word = "profile" if fold(word) in PROFILE.words[1:] else word
     verb = next((each for each in VERBS if fold(each.name) == fold(word)), None)
     setting, option = find_anywhere(word), fold(word)
     if option in _OPTIONS and (word.startswith("-") or not verb):

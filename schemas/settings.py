@@ -112,7 +112,7 @@ def _rows(host: Host) -> tuple[Setting, ...]:
         Setting("agentListing", values.LISTING, "on", "Agent types shown to subagents",
                 "The agent types that a subagent is shown", LOWER),
         Setting("profile", values.PROFILE, "off", "Profile",
-                "A named set of values, laid over the defaults"),
+                "Values laid over the defaults: thrifty raises nothing, observe only logs"),
     )
 # fmt: on
 

@@ -256,6 +256,8 @@ def _read_listing(raw: object) -> Value:
     if not isinstance(raw, list | dict) and fold(_text(raw)) in words:
         return "on" if fold(_text(raw)) in ("on", "true") else "off"
     names = read_names(cast("object", raw))
+    if isinstance(raw, str) and fold(raw) in ("of", "no", "yes", "all"):
+        raise unknown("on, off or a list of names", raw, ("on", "off"))
     return (
         _read_listing(names[0]) if len(names) == 1 and fold(names[0]) in words else names or "off"
     )

@@ -23,7 +23,7 @@ def svg(terminal: Terminal, theme: str) -> str:
     paper, ink = THEMES[theme]
     screen = terminal.screen
     lines = terminal.lines
-    rows = [y for y in range(1, screen.lines) if (lines[y - 1] + lines[y]).strip()]  # no long gaps
+    rows = [y for y in range(screen.lines) if "".join(lines[max(y - 1, 0) : y + 1]).strip()]
     width, height = screen.columns * CELL + 2 * MARGIN, len(rows) * LINE + 2 * MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" '

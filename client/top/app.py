@@ -1,6 +1,7 @@
 """The screen and its keys. Every action is a command that could be typed."""
 
 import contextlib
+import re
 import sys
 import threading
 import time
@@ -20,6 +21,7 @@ from .widgets import Choice, Tree, overview
 
 AGE_SECONDS = 15
 SEEK_SECONDS = 0.25
+ROWS_FOR_DECISIONS = 18
 KEYS = "s sort  / filter  e effort  m model  f finish  p pause all  P session  q quit"
 AWAY = "The daemon is not running. This goes on when it is back."
 
@@ -34,7 +36,9 @@ class Fed(Message):
 class Said(Message):
     def __init__(self, text: str, *, is_refusal: bool) -> None:
         super().__init__()
-        self.text = Text(" ".join(text.split()), "red" if is_refusal else "green")
+        self.text = Text(
+            " ".join(re.sub(r" Saved in .*", "", text).split()), "red" if is_refusal else "green"
+        )
 
 
 class Top(App[None]):
@@ -102,9 +106,10 @@ class Top(App[None]):
     def _draw(self) -> None:
         summary, width, parts = self._board.summary, self.size.width, self._parts
         parts["overview"].update(
-            Text(AWAY, "bold red") if self._is_away else overview(summary, width)
+            Text(AWAY, "bold red") if self._is_away else overview(summary, width, self.size.height)
         )
         parts["heading"].update(Text(heading(self._order, width - 1)), layout=False)
+        parts["decisions"].display = self.size.height >= ROWS_FOR_DECISIONS
         latest = summary.decisions[-max(3, self.size.height // 5 - 1) :]
         parts["decisions"].update(Text("\n".join(latest)), layout=False)
         self._tree.when_empty = "Nothing matches." if self._filter.value else "No live session."

@@ -101,7 +101,7 @@ def columns(cells: tuple[str, ...], width: int) -> str:
     for_model, for_effort = (24, 11) if width >= 110 else (12, 8)
     fixed = [pad(shorten(model, for_model), for_model), pad(effort[:for_effort], for_effort)]
     fixed += (number.rjust(to) for number, to in zip(numbers, (7, 8, 8, 4), strict=True))
-    rest = " ".join(fixed)
+    rest = " ".join(fixed if width >= 72 else [*fixed[:2], fixed[3]])  # or else only the cost
     room = max(width - 1 - cell_len(rest), 8)
     return f"{pad(_cut(name, room), room)} {rest}"
 

@@ -17,7 +17,6 @@ from ...schemas.board import Summary
 from ...schemas.text import safe
 from .rows import Row, line
 
-MOST_BUDGETS = 3
 _BAR, _STEPS = 20, "▁▂▃▄▅▆▇█"
 
 
@@ -28,12 +27,12 @@ def sparkline(amounts: list[float], width: int) -> str:
     return "".join(_STEPS[max(1, round(7 * each / most))] if each else _STEPS[0] for each in sums)
 
 
-def overview(summary: Summary, width: int) -> Text:
+def overview(summary: Summary, width: int, height: int) -> Text:
     text = Text(no_wrap=True, overflow="ellipsis")
     text.append(summary.headline, "bold")
     text.append("\n00:00 ", "dim").append(sparkline(summary.spend, width - 10), "cyan")
     text.append(" now", "dim")
-    for budget in summary.budgets[:MOST_BUDGETS]:
+    for budget in summary.budgets[: height // 8]:
         full = round(_BAR * budget.share)
         text.append("\n" + "█" * full, "yellow" if budget.warns else "green")
         text.append("░" * (_BAR - full), "dim").append(f" {budget.text}")

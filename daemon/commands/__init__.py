@@ -104,6 +104,7 @@ async def _context(
     origin = caller.joined if caller else command
     config = state.files.at(config_of(origin.where))
     await config.settle()
+    await state.changer.drop_lapsed()
     session = caller.session if caller and not command.defaults else None
     prefix, is_history = invocation.option("session"), invocation.verb.name in ("log", "usage")
     if caller and caller.seat.host.shares_output:

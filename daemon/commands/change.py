@@ -1,16 +1,16 @@
 """Commands that change settings. Each is stored, pushed and acknowledged before it returns."""
 
-import math
 import time
 from collections.abc import Callable
 
 from ...schemas.dates import read_duration, time_left
 from ...schemas.errors import Refusal, UsageError
 from ...schemas.scopes import Key, as_filed, defaults_of, key_of
-from ...schemas.settings import named
+from ...schemas.settings import ADD, named
 from ...schemas.text import brief
 from ...schemas.values import Value, Values
 from ..policy.layers import check_change
+from ..policy.names import added_to
 from ..sessions.changes import Outcome, Scope
 from ..sessions.editing import Changes, changed
 from ..store.database import MOST_UNDONE
@@ -58,7 +58,7 @@ async def make(context: Context, scope: Scope, edit: Callable[[Values], Changes]
 async def change(context: Context, edit: Edit, headline: str = "") -> None:
     host, scope, type, before = context.host, context.scope, context.type, context.values
     seconds = read_duration(word) if (word := context.invocation.option("for")) else 0
-    until = math.ceil(time.time() + seconds) if seconds else 0
+    until = round(time.time() + seconds) if seconds else 0
     names: list[str] = []
 
     def checked(written: Values) -> dict[Key, Value]:
@@ -67,10 +67,25 @@ async def change(context: Context, edit: Edit, headline: str = "") -> None:
         changes = {name: with_full_ids(context, name, read[name], now[name]) for name in read}
         check_change(host, now, changes, for_a_type=bool(type))
         names[:] = changes
+        general = context.values_under(written, for_all_types=True) if type else {}
+        for name, value in changes.items():  # a type's list of what is off follows the general one
+            if isinstance(value, list) and isinstance(first := general.get(name), list):
+                changes[name] = (
+                    added_to(first, value) if named(name, host).project == ADD else value
+                )
         return {key_in(context, scope, Key(name, type=type), v): v for name, v in changes.items()}
 
+    def whole(written: Values) -> Changes:
+        changes = _over_time(written, until, checked)
+        if changes.get("paused"):  # it is meant for everyone, so no older exception may stand
+            keys = ((key_of(text), text) for text, value in written.items() if value is False)
+            return {t: None for k, t in keys if k.name == "paused" and not k.profile} | dict(
+                changes
+            )
+        return changes
+
     async with context.changing():
-        outcome = await make(context, scope, lambda written: _over_time(written, until, checked))
+        outcome = await make(context, scope, whole)
         context.state.changer.remember([scope], [outcome.change])
     after = {name: context.values[name] for name in names}
     lasting = f" for {time_left(seconds, 0)}" * bool(until)
@@ -136,14 +151,11 @@ async def reset(context: Context) -> None:
         outcome = await make(context, scope, dropped)
         context.state.changer.remember([scope], [outcome.change])
     if names or type:
-        said = (
-            _said({name: context.values[name] for name in names})
-            or "Every setting is as for others"
-        )
+        said = _said({name: context.values[name] for name in names}) or "Nothing is set"
         context.page.line(
             f"{said}{remarks.where(context)}"
             if outcome.change.after
-            else f"Nothing was set here. {said}."
+            else f"There was nothing to drop. {said}."
         )
     else:
         context.page.line("This session follows the defaults again.")

@@ -78,7 +78,7 @@ class Context:
         """What the user has set in this scope, before a project restricts it."""
         return self.values_under(self.scope.values)
 
-    def values_under(self, written: Values) -> Values:
+    def values_under(self, written: Values, *, for_all_types: bool = False) -> Values:
         """If the scope held these. A change for every host starts from what they all have."""
         host = self.host
         if self.session:
@@ -91,8 +91,10 @@ class Context:
             written = {text: written[text] for text in seen}
             in_force = stack(host, written, {"profile": "off"}, {})
         in_force = in_force.observed or in_force
-        values = in_force.for_type(self.type).values
-        if self.type:  # a type's count or budget is one more, and not the general one
+        values = in_force.for_type("" if for_all_types else self.type).values
+        if (
+            self.type and not for_all_types
+        ):  # a type's count or budget is one more, and not the general one
             own = {
                 k.name: v
                 for t, v in in_force.typed.items()
@@ -104,6 +106,11 @@ class Context:
         return (
             values if self.session else values | {"profile": defaults_of(host, written)["profile"]}
         )
+
+    def skills(self) -> dict[str, float]:
+        """Without a list of its own, a session has those of all the others."""
+        seat = self.here.seat
+        return {} if self.is_confined and not seat.skills.known else self.state.names.skills(seat)
 
     def new_page(self) -> Page:
         return Page(self.command.color, self.command.columns)

@@ -21,19 +21,13 @@ from ..policy import names
 from ..policy.in_force import InForce
 from ..views.lists import unused
 from ..views.wording import describe_use, describe_values
-from . import agent_types
+from . import agent_types, remarks
 from .change import change, refuse_without_change
 from .context import Context
 
 
 def _list(values: Values, name: str) -> list[str]:
     return cast("list[str]", values[name])
-
-
-def _skills(context: Context) -> dict[str, float]:
-    """Without a list of its own, a session has those of all the others."""
-    seat = context.here.seat
-    return {} if context.is_confined and not seat.skills.known else context.state.names.skills(seat)
 
 
 async def switch_one(context: Context) -> None:
@@ -47,7 +41,7 @@ async def switch_one(context: Context) -> None:
         )
     else:
         setting, naming = "disabledSkills", context.state.names.skill_naming(context.here.seat)
-        known = _skills(context)
+        known = context.skills()
     # Nobody means one name by `a,b`, unless a session really has such a name.
     given = (
         [name]
@@ -62,8 +56,8 @@ async def switch_one(context: Context) -> None:
     await change(context, edit, f"The {noun} {', '.join(given)} is {show(on)}")
     if noun == "agent" and not on:
         await agent_types.hint(context, given)
-    for each in naming.unmatched(given, known)[:5] if known and not on and noun == "skill" else ():
-        context.page.line(f"No skill named {each} has been seen.{nearest(each, known)}", "yellow")
+    elif not on:
+        remarks.unseen_skills(context, given)
 
 
 def _with_unseen(known: Collection[str], disabled: list[str], naming: names.Naming) -> list[str]:
@@ -107,7 +101,7 @@ def _own(in_force: InForce, type: str) -> str:
 
 async def skills(context: Context) -> None:
     known, settings = (
-        _skills(context),
+        context.skills(),
         context.here.seat.in_force.for_type(context.type).settings,
     )
     if context.arguments:

@@ -1,10 +1,12 @@
 """What a reply says after a change: where it landed, and wherever it will not be felt."""
 
+from ...schemas.errors import nearest
 from ...schemas.hosts import HOSTS
 from ...schemas.scopes import Key, defaults_of, key_of
-from ...schemas.settings import named
+from ...schemas.settings import ADD, named
 from ...schemas.text import count, short_id
 from ..policy.bindings import is_on_off_model
+from ..policy.in_force import is_overlaid
 from ..sessions.process import Process
 from ..views.wording import narrowing
 from . import agent_types
@@ -37,10 +39,19 @@ def overrides(context: Context, name: str) -> None:
     if restricted := layers.count("project"):
         page.line(f"A project file restricts {name} in {count(restricted, 'session')}.")
     in_force = context.here.stacked()
-    if (layer := in_force.layers.get(key, "")).startswith("profile") and not in_force.is_observing:
+    is_unfelt = in_force.for_type(context.type).values[name] != context.values[name]
+    if (
+        is_unfelt
+        and (layer := in_force.layers.get(key, "")).startswith("profile")
+        and not in_force.is_observing
+    ):
         page.line(f"{name} stays as set by the {layer}; `profile off` ends that.", "yellow")
-    if not context.type and (
-        types := [k.type for k in map(key_of, in_force.typed) if k.name == name]
+    types = [each.type for each in map(key_of, in_force.typed) if each.name == name]
+    if (
+        types
+        and not context.type
+        and is_overlaid(name)
+        and named(name, context.host).project != ADD
     ):
         page.line(f"{name} stays as set for {', '.join(types[:5])}{', …' * (len(types) > 5)}.")
     for host in () if context.session or context.invocation.host or is_model else HOSTS.values():
@@ -60,6 +71,18 @@ def _unpriced(context: Context, name: str) -> None:
             context.page.line(text, "yellow")
 
 
+async def _unseen(context: Context, name: str, entries: list[str]) -> None:
+    if name == "agentListing":
+        return await agent_types.hint(context, entries)
+    unseen_skills(context, entries)
+
+
+def unseen_skills(context: Context, entries: list[str]) -> None:
+    known, naming = context.skills(), context.state.names.skill_naming(context.here.seat)
+    for each in naming.unmatched(entries, known)[:5] if known else ():
+        context.page.line(f"No skill named {each} has been seen.{nearest(each, known)}", "yellow")
+
+
 def _on_off_models(process: Process) -> int:
     bindings, seat = process.session.state.bindings(process.seat), process.seat
     return sum(is_on_off_model(seat.models_for(each.subject), each) for each in bindings)
@@ -71,6 +94,8 @@ async def after_a_change(context: Context, names: list[str], retuned: int) -> No
         await agent_types.hint(context, [context.type])
     for name in names:
         overrides(context, name)
+        if name.endswith("Listing") and isinstance(entries := context.values[name], list):
+            await _unseen(context, name, entries)
         if name.endswith("Cost"):
             _unpriced(context, name)
     if context.here.stacked().is_observing:

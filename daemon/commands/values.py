@@ -109,8 +109,15 @@ def _to_save(context: Context, scope: Scope, name: str) -> Values:
             for key in lasting
             if key.name != "profile"
         ]
+        in_force = context.here.stacked()
+        built_in = (key for key, layer in in_force.layers.items() if layer == f"profile {THRIFTY}")
+        pairs += (
+            (key_of(k)._replace(profile=name), (in_force.values | in_force.typed)[k])
+            for k in built_in
+        )
+    pairs = [(key, value) for key, value in pairs if key.name != "paused" or value]
     if not pairs:
-        raise Refusal("Nothing is set here, so there is nothing to save.")
+        raise Refusal("Nothing lasting is set here, so there is nothing to save.")
     return {str(key): value for key, value in pairs}
 
 

@@ -6,7 +6,7 @@ from ...schemas.environment import PROFILE_VARIABLE, Environment
 from ...schemas.errors import Refusal, nearest
 from ...schemas.hosts import Host
 from ...schemas.scopes import for_host, key_of, of_session, profiles_in
-from ...schemas.settings import built_in
+from ...schemas.settings import ADD, built_in, named
 from ...schemas.values import OBSERVE, PROFILE, THRIFTY, Values
 from . import profiles
 from .catalogue import Catalogue
@@ -23,6 +23,8 @@ def stack(
     name = str((usual | picked | own).get("profile", "off"))
     known = *PROFILE.words, *profiles_in(defaults)
     chosen = profiles.thrifty(host, usual) if name == THRIFTY else for_host(host, defaults, name)
+    if usual.get("paused"):  # `pause` has to hold, whatever profile was saved
+        chosen.pop("paused", None)
     stacked = {"defaults": usual, f"profile {name}": chosen, "environment": picked, "session": own}
 
     values: Values = {}
@@ -53,7 +55,15 @@ def _narrowed(
     values, layers, set_for = dict(values), dict(layers), dict[str, str]()
     for pattern in patterns:
         for name, key in _of_type(values, pattern).items():
-            values[name], layers[name], set_for[name] = values[key], layers[key], pattern
+            general, own = values[name], values[key]
+            if (
+                isinstance(general, list)
+                and isinstance(own, list)
+                and named(name, host).project == ADD
+            ):
+                own = general + own
+            values[name] = own
+            layers[name], set_for[name] = layers[key], pattern
 
     family = default_family(host, values)
     is_own = family in set_for or layers.get(family) == "session" != layers.get("defaultModel")
@@ -62,6 +72,14 @@ def _narrowed(
         on = (alias for alias in Catalogue(host, Environment()).nearest_to(family) if values[alias])
         values["defaultModel"] = next(on, values["defaultModel"])
         layers["defaultModel"] = layers[family]
+
+    for family in profiles.cheaper_families(host, str(values["defaultModel"])):
+        if (
+            values["profile"] == THRIFTY
+            and family not in set_for
+            and layers.get(family) != "session"
+        ):
+            values[family], layers[family] = True, f"profile {THRIFTY}"
 
     restricted = Restricted(host, values, layers)
     restricted.by(project)

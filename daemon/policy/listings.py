@@ -21,7 +21,8 @@ class Listing(NamedTuple):
 
     def only(self, naming: Naming, shown: Value, is_off: IsOff | None, noun: str) -> str:
         """`shown` is on, off, or a list that is read as one of turned-off names is."""
-        is_named = naming.off(shown if isinstance(shown, list) else ())
+        entries = shown if isinstance(shown, list) else []
+        is_named = naming.off(["*", *entries] if entries and entries[0][0] == "!" else entries)
         kept = (each for each in self.entries if shown == "on" or is_named(each.name))
         texts = [each.text for each in kept if not (is_off and is_off(each.name))]
         if shown != "on" and len(texts) < len(self.entries):

@@ -111,6 +111,12 @@ def skill_naming(aliases: Mapping[str, str]) -> Naming:
     return SKILLS._replace(twins={name.lower(): twin for name, twin in pairs})
 
 
+def added_to(general: list[str], wanted: list[str]) -> list[str]:
+    """What has to follow `general` for the two to say what `wanted` does."""
+    lifted = (f"!{entry}" for entry in general if entry not in wanted and entry[0] != "!")
+    return [*lifted, *(entry for entry in wanted if entry not in general)]
+
+
 def tighten(disabled: list[str], more: list[str]) -> list[str]:
     """Also turns off all that `more` names, whatever `disabled` exempts. Nothing comes back on."""
     added = [entry for entry in more if entry[0] != "!"]

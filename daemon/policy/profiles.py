@@ -11,7 +11,7 @@ from .in_force import InForce
 
 def thrifty(host: Host, defaults: Values) -> Values:
     """It raises nobody above what was asked, nor above what the user's own values would give."""
-    usual, catalogue = built_in(host) | defaults, Catalogue(host, Environment())
+    usual = built_in(host) | defaults
     ceilings = host.thrifty_effort, usual["effort"], usual["maxEffort"]
     ceiling = next(level for level in host.levels if level in ceilings)
     values: Values = {"effort": "inherit", "maxEffort": ceiling}
@@ -21,9 +21,13 @@ def thrifty(host: Host, defaults: Values) -> Values:
             and value not in host.levels[: host.levels.index(ceiling)]
         ):
             values[key] = ceiling
-    default = catalogue.price(str(usual["defaultModel"])) or 0
-    cheaper = (each for each in host.families if not each.is_on and each.price < default)
-    return values | {family.name: True for family in cheaper}
+    return values
+
+
+def cheaper_families(host: Host, default_model: str) -> list[str]:
+    """Off as built in, so that asking for one would get a subagent the dearer default."""
+    default = Catalogue(host, Environment()).price(default_model) or 0
+    return [each.name for each in host.families if not each.is_on and each.price < default]
 
 
 def observing(real: InForce) -> InForce:

@@ -12,6 +12,7 @@ from . import names
 from .catalogue import OTHER, Catalogue
 from .in_force import is_overlaid
 from .listed import catalogue_of
+from .profiles import cheaper_families
 
 _WISHES = "pin", "rules"
 
@@ -139,11 +140,11 @@ class Restricted:
         """Turns on a model that is off only as built in, if the default is dearer."""
         if self._host.lists_models or self.values[model]:
             return True
-        default = self._catalogue.price(str(self.values["defaultModel"])) or 0
-        # Being off keeps a rule, a fallback or `overBudget` from moving anyone up to it.
-        is_named = any(
-            model in str(self.values[name]) for name in ("rules", "fallback", "overBudget")
-        )
-        if may := model not in self.layers and self._price(model) < default and not is_named:
+        # Being off also refuses it, or keeps a rule or a fallback from moving anyone up to it.
+        is_named = any(model in str(self.values[n]) for n in ("rules", "fallback", "overBudget"))
+        is_free = model not in self.layers and not is_named and self.values["offAction"] == "move"
+        if may := is_free and model in cheaper_families(
+            self._host, str(self.values["defaultModel"])
+        ):
             self._set(model, True)
         return may

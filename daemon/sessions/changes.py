@@ -119,6 +119,10 @@ class Changer:
             await self._store.forget_change(serial)
             if outcomes:
                 return outcomes
+            if not any(unexpired(dict.fromkeys(each.after, ""), time.time()) for each in changes):
+                raise Refusal(
+                    "The last change has lapsed already. `undo` again for the one before."
+                )
         return []
 
     def _scope_of(self, change: Change, config: SettingsFile) -> Scope:

@@ -1,6 +1,7 @@
 """Setting values in a TOML file, with its comments, spelling and line ends kept."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tomlkit
@@ -24,28 +25,25 @@ def changed(values: Values, changes: Changes) -> Values:
 
 
 def edited(data: bytes, changes: Changes) -> bytes:
-    text = config.decode(data) or _HEADER
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    for key, value in changes.items():
-        _reach(document, config.path_in(document, key_of(key)), value)
-    written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
-    values, problems = config.parse(written)
-    if problems:
-        raise Refusal(problems[0].partition(": ")[2])
-    if values != changed(config.parse(data)[0], changes):
-        raise Refusal("That cannot be written into the file as it is laid out. Edit it by hand.")
-    return written
+    text, wanted = config.decode(data) or _HEADER, changed(config.parse(data)[0], changes)
+    # Among dotted keys a new heading would take in the keys after it, so a table goes inline.
+    for new_table in (tomlkit.table, tomlkit.inline_table):
+        document = tomlkit.parse(text.replace("\r\n", "\n"))
+        for key, value in changes.items():
+            _reach(document, config.path_in(document, key_of(key)), value, new_table)
+        written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
+        with contextlib.suppress(Refusal):
+            if config.parse(written) == (wanted, []):
+                return written
+    raise Refusal("That cannot be written into the file as it is laid out. Edit it by hand.")
 
 
-def _reach(table: Any, path: list[str], value: Value | None) -> None:
-    key = path[0]
-    if path[1:]:
+def _reach(table: Any, path: list[str], value: Value | None, new_table: Callable[[], Any]) -> None:
+    key, *rest = path
+    if rest:
         if key not in table:
-            is_inline = isinstance(table, InlineTable)
-            table[key] = (
-                tomlkit.inline_table() if is_inline else tomlkit.table(bool(path[2:]) or None)
-            )
-        _reach(table[key], path[1:], value)
+            table[key] = tomlkit.inline_table() if isinstance(table, InlineTable) else new_table()
+        _reach(table[key], rest, value, new_table)
         if not table[key] and "#" not in tomlkit.dumps(table[key]):
             del table[key]
     elif value is None:

@@ -23,7 +23,7 @@ def draw(screen: Screen, facts: Facts) -> View:
     view = View(pill(screen, facts))
     if not screen.is_open:
         return view
-    room = screen.rows or math.inf
+    room = math.inf if screen.rows is None else screen.rows
     if subagent := screen.viewing or facts.teammate:
         view.bar = read_only(facts, subagent)
         view.is_bare = len(view.bar) + _FRAME > room

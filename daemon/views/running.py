@@ -47,7 +47,7 @@ def running_panel(screen: Screen, facts: Facts) -> Panel:
             Cell([Label(f"{compact(agent.tokens):>6} tok", dim=True)]),
             Cell([menu(screen, "effort", binding.effort or "inherit", efforts, words)]),
             Cell([_finish_button(binding)]),
-            *(Cell([Label(mark, "warning")]) for mark in marks),
+            *(Cell([Label(f"↳ {mark}", "warning")]) for mark in marks),
         ]
         rows.append(Row(cells, width=0))
     if len(agents) > MOST_ROWS:

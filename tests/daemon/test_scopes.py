@@ -111,6 +111,8 @@ async def test_a_run_with_a_misspelt_profile_starts_nothing(daemon):
         ("", "fable --effort max", "opus at medium"),
         ('effort = "low"', "opus --effort high", "opus at low"),
         ('defaultModel = "haiku"', "sonnet --effort low", "haiku at low"),
+        ('types."*".defaultModel = "haiku"', "sonnet --effort low", "haiku at low"),
+        ('types."*".opus = false', "opus --effort low", "haiku at low"),
         ('[types.general-purpose]\nmaxEffort = "max"', "opus --effort max", "opus at medium"),
     ],
 )
@@ -157,6 +159,27 @@ async def test_a_lasting_change_ends_one_for_a_while(daemon):
     assert "Refused" in await shell.command("explain") and "left" in await shell.command("status")
     for bad in ("10", "0s", "2y", "soon"):
         assert "such as 90s" in await shell.command(f"pause --for {bad}", 2)
+
+
+async def test_pause_holds_over_older_exceptions_and_profiles(daemon):
+    write(daemon, 'profile = "p"\nprofiles.p.paused = false\nmaxDepth = 2\n')
+    shell = await daemon.connect()
+    for line in (
+        "unpause --type Plan",
+        "unpause --host claude",
+        "effort low --type x",
+        "profile save q",
+        "pause",
+    ):
+        await shell.command(line)
+    assert "Refused" in await runs(shell, "--type Plan")
+
+
+async def test_a_saved_profile_keeps_what_thrifty_did(daemon):
+    shell = await daemon.connect()
+    for line in ("profile thrifty", "profile save mine", "profile mine"):
+        await shell.command(line)
+    assert await runs(shell, "--model sonnet --effort low") == "sonnet at low effort."
 
 
 async def test_undo_goes_back_step_by_step_in_its_own_scope(daemon):

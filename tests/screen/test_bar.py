@@ -208,9 +208,9 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
     terminal.click(r"◈ opus/high\*")
     terminal.click("running ▴")
     terminal.see("maxRunning 2 of 9")
-    terminal.click(r"general-purpose .* (effort: high) ▾ +finish +moved from fable")
+    terminal.click(r"general-purpose .* (effort: high) ▾ +finish +↳ moved from fable")
     terminal.click(r"  (low)  ")
-    terminal.see(r"effort: low . +finish +moved from fable +pending")
+    terminal.see(r"effort: low . +finish +↳ moved from fable +↳ pending")
     first.set(), second.set()
     assert (api.wait_for("a", 2).effort, api.wait_for("b", 2).effort) == ("low", "high")
 

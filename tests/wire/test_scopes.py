@@ -36,6 +36,15 @@ def test_a_type_has_its_own_models_limits_fallback_and_skills(home, api):
     assert "THE TEXT" in api.of("g")[-1].text and "THE TEXT" not in api.of("r")[-1].text
 
 
+def test_a_types_skills_follow_the_general_list_and_can_exempt_from_it(home, api):
+    home.define_skill("tdd", "TEST FIRST"), home.define_skill("deploy", "SHIP IT")
+    home.set("skill tdd off", "skill tdd on --type Plan", "skill deploy off")
+    calls = [skill("tdd"), skill("deploy")]
+    home.play(main=[agent("p", "Plan"), agent("g")], p=calls, g=calls)
+    heard = [(text in api.of(tag)[-1].text) for tag in "pg" for text in ("TEST FIRST", "SHIP IT")]
+    assert heard == [True, False, False, False]
+
+
 def test_listings_off_halve_what_subagents_send_and_spare_the_main_conversation(home, api):
     crowd(home)
     home.define_agent("loaded", skills="[skill7]")
@@ -162,6 +171,7 @@ def test_a_change_lapses_with_no_daemon_and_undo_outlasts_one(home, api):
             ]
         )
     )
+    assert "has lapsed already" in home.cli("undo", status=1)
     assert "effort high → medium" in home.cli("undo")
     home.play(main=[agent("w", model="fable")])
     assert api.ran("w") == ["opus/medium"] and "until" not in home.config.read_text()

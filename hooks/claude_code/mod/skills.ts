@@ -9,7 +9,12 @@ let commands: string[] = []
 let skills = new Set<string>()
 
 /** The Skill calls under way, by id. */
-export const skillCalls = new Set<string>()
+export const skillCalls = new Map<string, { skill: string; agent?: string }>()
+const short = (name: string) => name.toLowerCase().replace(/^.*[:/]/, '')
+
+/** The later doors do not say who called. */
+const callerOf = (name: string) =>
+  [...skillCalls.values()].find(call => short(call.skill) === short(name))?.agent
 export const isSkill = (name: string) => skills.has(name)
 
 /** Some of the host's own commands are expanded just as skills are. */
@@ -35,7 +40,7 @@ export async function reportSkills($: EngineInterface) {
 export const mayBeOff = () => !known.flags || !!known.flags.refusesSkills
 
 export async function refusal(name: string, more?: Partial<Skill>) {
-  return (await ask({ kind: 'skill', name, ...more })).deny
+  return (await ask({ kind: 'skill', name, agent: callerOf(name), ...more })).deny
 }
 
 export function governSkills(on: On) {
@@ -43,7 +48,7 @@ export function governSkills(on: On) {
     if (!isSkill(e.skill)) await reportSkills($)
     const deny = await refusal(e.skill, { runs: true, agent: subagentOf(e) })
     if (deny) return { deny }
-    skillCalls.add(e.tool_use_id)
+    skillCalls.set(e.tool_use_id, { skill: e.skill, agent: subagentOf(e) })
     return next(e).finally(() => skillCalls.delete(e.tool_use_id))
   }).catch(($, e, next) => (next.called || !mayBeOff() ? next(e) : { deny: BROKEN }))
 
