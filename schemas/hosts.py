@@ -50,9 +50,11 @@ class Host(NamedTuple):
     workflow_type: str
     project_files: tuple[str, ...]
     listing_entry: str
-    """How an entry of a listing starts, with a group for each of its names."""
+    """How an entry of its listing of skills starts, with a group for each of its names."""
     listing_end: str
     """A regular expression for what follows the last entry."""
+    type_entry: str = "(?!)"
+    """A whole entry of its listing of agent types, with groups for its name and description."""
     thrifty_effort: str = "medium"
     ranks: tuple[str, ...] = ()
     """Regular expressions for the listed models whose order of price is known, cheapest first."""
@@ -126,7 +128,8 @@ CLAUDE_CODE = Host(
     workflow_type="workflow-subagent",
     project_files=(".claude/subagent-models.toml",),
     listing_entry=r"(?m)^- (\S+?)(?: \(([^\n)]{1,256})\))?(?:: |$)",
-    listing_end=r"(\n\nWhen you launch multiple.*)?(\n</system-reminder>)?\Z",
+    listing_end=r"(\n</system-reminder>)?\Z",
+    type_entry=r"(?ms)^- ([^\n]{1,256}?): (.*?) \(Tools: [^\n]*\)$",
 )
 
 DEEPSEEK = Host(

@@ -114,6 +114,14 @@ class Describe(Query):
     name: Name
 
 
+class Told(Record):
+    """What a main conversation believes of the agent types. Its plugin only keeps this."""
+
+    shown: list[Name] = []
+    withheld: dict[Name, str] = {}
+    """Each with the entry that was cut from a listing, if one was."""
+
+
 class Listing(Query):
     """The host's list of skills or of agent types, before a model reads it."""
 
@@ -122,6 +130,15 @@ class Listing(Query):
     agent: Name | None = None
     """The subagent that it is for, and its `type` if no spawn has told that."""
     type: Name | None = None
+    told: Told | None = None
+
+
+class Relist(Query):
+    """Has the main conversation to hear of a type that was switched since it was listed?"""
+
+    told: Told
+    text: str = ""
+    """A listing that it has just been sent whole."""
 
 
 class Sync(Query):
@@ -187,6 +204,7 @@ class Catalog(Message):
     skills: list[Name]
     aliases: dict[Name, Name] = {}
     """From a skill's folder name to the name in its frontmatter, where they differ."""
+    types: list[Name] = []
 
 
 class Viewing(Message):
@@ -237,6 +255,7 @@ class Verdict(Message):
     effort: Name | None = None
     binding: Binding | None = None
     text: str | None = None
+    told: Told | None = None
 
 
 class Cooldown(Record):
@@ -354,7 +373,8 @@ class Update(Message):
     """Those that have changed, by the page that they are for. The running subagents are at ""."""
 
 
-Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
+OfTypes = Offer | Listing | Relist
+Question = Call | Spawn | Step | Failed | OfTypes | Skill | Inline | Describe | Sync
 Report = Started | Served | Done | Cost | Plan | Catalog
 Up = Hello | Stop | Join | Command | Seed | Viewing | Missed | Ack | Question | Report
 Down = Welcome | Goodbye | Reply | Verdict | Update

@@ -60,7 +60,7 @@ class Names:
         return len(newer)
 
     def agent_types(self, seat: Seat) -> list[str]:
-        return list(seat.offered or (() if seat.host.lists_models else self._known["agent"]))
+        return list(seat.types.known or (() if seat.host.lists_models else self._known["agent"]))
 
     def skill_naming(self, seat: Seat) -> Naming:
         return seat.skills.naming if seat.skills.known else skill_naming(self._aliases)

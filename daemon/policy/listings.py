@@ -1,9 +1,9 @@
 """A host's listing of skills or of agent types, cut down to what a model should be shown."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from ...schemas.hosts import Host
 from ...schemas.values import Value
 from .names import IsOff, Naming
 
@@ -32,12 +32,24 @@ class Listing(NamedTuple):
         return (self.head + "".join(texts)).removesuffix("\n") + self.tail
 
 
-def read(host: Host, text: str) -> Listing:
-    end = re.search(host.listing_end, text)
-    body = text[: end.start() if end else None] + "\n"
-    starts = list(re.finditer(host.listing_entry, body))
+def _split(text: str, starts: list[re.Match[str]], end: int, alias: int | None = None) -> Listing:
+    body = text[:end] + "\n"
     ends = [*(each.start() for each in starts), len(body)]
     entries = [
-        Entry(s[1], s[2], body[s.start() : to]) for s, to in zip(starts, ends[1:], strict=True)
+        Entry(each[1], each[alias] if alias else None, body[each.start() : to])
+        for each, to in zip(starts, ends[1:], strict=True)
     ]
-    return Listing(body[: ends[0]], entries, text[len(body) - 1 :])
+    return Listing(body[: ends[0]], entries, text[end:])
+
+
+# Every subagent of a session brings the same text.
+@lru_cache(maxsize=2)
+def of_skills(entry: str, ending: str, text: str) -> Listing:
+    end = found.start() if (found := re.search(ending, text)) else len(text)
+    return _split(text, list(re.finditer(entry, text[:end] + "\n")), end, alias=2)
+
+
+@lru_cache(maxsize=2)
+def of_types(entry: str, text: str) -> Listing:
+    found = list(re.finditer(entry, text))
+    return _split(text, found, found[-1].end() if found else len(text))

@@ -7,7 +7,7 @@ from functools import partial
 from ...schemas.environment import Environment
 from ...schemas.hosts import Host
 from ...schemas.messages import Load, TypeLoad, Update, Window
-from ...schemas.values import MAX_ITEMS
+from .agent_types import Types
 from .in_force import InForce
 from .limits import SPAWNS, Gauge, Totals, Use, gauges
 from .listed import catalogue_of, resolve
@@ -24,8 +24,7 @@ class Seat:
         self.as_written = in_force
         self.unlisted: list[str] = []
         """A note on each model in the settings that its host does not list."""
-        self.skills = Skills(host)
-        self.offered: set[str] = set()
+        self.skills, self.types = Skills(host), Types(host)
         self.windows: list[Window] = []
 
     @property
@@ -52,14 +51,8 @@ class Seat:
 
     def enter(self, environment: Environment | None) -> None:
         self.models = self.models._replace(catalogue=catalogue_of(self.host, environment))
-        self.offered.update(self.models.catalogue.environment.types)
+        self.types.learn(self.models.catalogue.environment.types)
         self.follow(self.as_written)
-
-    def offer(self, type: str) -> bool:
-        """Says whether there was room to note it."""
-        if has_room := len(self.offered) < MAX_ITEMS:
-            self.offered.add(type)
-        return has_room
 
     def note_unserved(self, key: str, until: float) -> None:
         self.models = self.models._replace(unserved=self.models.unserved | {key: until})
@@ -94,5 +87,7 @@ class Seat:
     def update(self) -> Update:
         """What its plugin needs to know of the settings."""
         in_force = self.in_force
-        hidden = filter(in_force.is_agent_off, self.offered if in_force.flags.hides_agents else ())
+        hidden = filter(
+            in_force.is_agent_off, self.types.known if in_force.flags.hides_agents else ()
+        )
         return Update(policy=in_force.policy, flags=in_force.flags, hidden_agents=list(hidden))

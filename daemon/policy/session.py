@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...schemas import messages as m
 from ...schemas.environment import Definition
 from ...schemas.records import Agent, Binding, Entry, Finish
-from . import admission, bindings, fallback, finishing, listings, observing, tally
+from . import admission, bindings, fallback, finishing, observing, tally
 from .admission import Denial
 from .effects import Spent
 from .effort import choose_effort
@@ -82,8 +82,7 @@ class Session(Roster):
         Only the relay that passed them on knows which spawns are still starting.
         """
         seat.enter(joined.environment)
-        for type in joined.offered:
-            seat.offer(type)
+        seat.types.learn(joined.offered)
         for binding in joined.bindings:
             self.recall(binding)
         certain = {binding.id for binding in joined.bindings} if joined.fresh else {*joined.running}
@@ -242,17 +241,10 @@ class Session(Roster):
                 verdict = self._call(seat, query)
             case m.Failed():
                 verdict = self._failed(seat, query, load)
-            case m.Offer():
-                self._effects.seen += [("agent", query.type, False)] * seat.offer(query.type)
-                denial = admission.refuse_type(seat.in_force, query.type)
-                verdict = m.Verdict(deny=denial.message if denial else None)
             case m.Sync():
                 verdict = m.Verdict()
-            case m.Listing(of_agents=True):
-                in_force = self.in_force_for(seat, query)
-                shown = in_force.values.get("agentListing", "on") if query.agent else "on"
-                listing = listings.read(seat.host, query.text)
-                verdict = m.Verdict(text=listing.only(in_force.agent_naming, shown, None, "types"))
+            case m.Offer() | m.Relist() | m.Listing(of_agents=True):
+                verdict = seat.types.answer(query, self.in_force_for(seat, query), self._effects)
             case _:
                 verdict = seat.skills.answer(query, self.in_force_for(seat, query), self._effects)
         verdict.id = query.id
@@ -431,6 +423,7 @@ class Session(Roster):
                 seat.windows = report.windows
             case m.Catalog():
                 seat.skills.take(report, self._effects)
+                seat.types.learn(report.types, self._effects)
 
     def _started(self, seat: Seat, started: m.Started, now: float) -> None:
         self._queue.leave(started.ticket)

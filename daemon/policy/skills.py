@@ -57,7 +57,7 @@ class Skills:
         return denial.given(Entry("deny", text=what), effects) if denial else m.Verdict()
 
     def _listed(self, listing: m.Listing, in_force: InForce) -> str:
-        found = listings.read(self._host, listing.text)
+        found = listings.of_skills(self._host.listing_entry, self._host.listing_end, listing.text)
         self._learn({entry.name: entry.alias for entry in found.entries if entry.alias})
         is_off = self._off(in_force) if in_force.settings.hide_off_skills else None
         shown = in_force.values["skillListing"] if listing.agent else "on"

@@ -24,6 +24,8 @@ BUILT_IN = {
     "statusline-setup": Definition("sonnet"),
     "claude-code-guide": Definition("haiku"),
 }
+OFFERED = ("general-purpose", "Explore", "Plan")
+"""Those of them that every kind of session lists."""
 _BY_PRECEDENCE = ("policy", "flag", "project", "user", "engine")
 
 

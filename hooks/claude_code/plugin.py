@@ -33,10 +33,16 @@ def contents() -> dict[str, bytes]:
     author = {"name": f"The {paths.NAME} authors"}
     manifest = {"version": VERSION, "author": author, "types": "./hooks/contract.d.ts"}
     rows = {setting.name: _row(setting) for setting in table(CLAUDE_CODE)}
-    relay = relay_command(CLAUDE_CODE, plugin_dir())
+    launch = {
+        "CONFIG_FILE": os.path.relpath(paths.config_file(), paths.config_home()),
+        "PROJECT_FILES": CLAUDE_CODE.project_files,
+        "RELAY": relay_command(CLAUDE_CODE, plugin_dir()),
+    }
     return {
         **{f"plugin/hooks/{n}": files.read(f"{SOURCE}/{n}") or b"" for n in os.listdir(SOURCE)},
-        "plugin/hooks/launch.ts": b"export const RELAY: string[] = " + as_json(relay),
+        "plugin/hooks/launch.ts": b"".join(
+            f"export const {name} = ".encode() + as_json(value) for name, value in launch.items()
+        ),
         "plugin/hooks/hooks.json": as_json({"modules": ["./mod.ts"]}),
         "plugin/.claude-plugin/plugin.json": as_json({**about, **manifest, "userConfig": rows}),
         ".claude-plugin/marketplace.json": as_json(

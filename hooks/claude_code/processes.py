@@ -1,6 +1,7 @@
 """One Claude Code process, as a relay, a settings hook or a shell can see it."""
 
 import os
+import re
 from functools import cache
 from itertools import islice
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from ...machine.paths import as_text
 from ...schemas.environment import Definition, Environment
 from ...schemas.hosts import CLAUDE_CODE
-from ...schemas.messages import Catalog, Inline, Join, Served, Skill, Spawn, Step
+from ...schemas.messages import Catalog, Inline, Join, Listing, Relist, Served, Skill, Spawn, Step
 from ...schemas.wire import Message
 from . import command_line, settings
 from .charges import Charged, Charges
@@ -39,10 +40,9 @@ class Facts(Message):
 
 
 class Listed(Message):
-    """From the mod, before a spawn: how the host lists its type, if it does."""
+    """From the mod, before a spawn. A teammate's role need not be a type."""
 
     type: str
-    description: str | None = None
     is_teammate: bool = False
 
 
@@ -57,6 +57,8 @@ class HostProcess:
         self._config_dir = as_text(os.path.abspath(account or claude_dir()))
         self._started_in: str | None = None
         self._listed: dict[str, Listed] = {}
+        self._descriptions: dict[str, str] = {}
+        """As the host lists each type, which tells apart two files that claim one name."""
         self._charges = Charges()
         self._setup = Setup("/")
         self.environment = Environment()
@@ -97,6 +99,8 @@ class HostProcess:
         spawn = message.spawn if isinstance(message, Step) else message
         if isinstance(spawn, Spawn):
             self.complete(spawn, spawn.provider)
+        elif isinstance(message, Relist | Listing) and message.told:
+            self._descriptions.update(re.findall(CLAUDE_CODE.type_entry, message.text))
         elif isinstance(message, Catalog | Inline) or (
             isinstance(message, Skill) and message.folder
         ):
@@ -108,7 +112,7 @@ class HostProcess:
         from . import precedence  # the CLI has no use for it
 
         listed = self._listed.get(spawn.type) or Listed(spawn.type)
-        known = self._setup, self.environment, provider, listed.description
+        known = self._setup, self.environment, provider, self._descriptions.get(spawn.type)
         precedence.complete(spawn, *known, is_teammate=listed.is_teammate)
 
     def _get(self, name: str) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...schemas.messages import Catalog, Inline, Skill
 from . import frontmatter, plugins
-from .definitions import folders_of
+from .definitions import OFFERED, folders_of
 from .reading import Budget, TooMuch, entries, read_text, text
 from .setup import Setup
 
@@ -64,6 +64,7 @@ def complete(message: Catalog | Skill | Inline, setup: Setup) -> None:
     with contextlib.suppress(TooMuch):
         match message:
             case Catalog():
+                message.types += OFFERED
                 known = set(message.skills)
                 titles = (
                     (each.name, each.title(budget)) for each in found if each.name not in known

@@ -89,7 +89,9 @@ class Memory:
             self._starting.pop(self._started.pop(id)[0].ticket, None)
 
     def saw_verdict(self, question: Message | None, verdict: m.Verdict) -> None:
-        if isinstance(question, m.Spawn) and not (verdict.deny or verdict.wait):
+        if verdict.told:
+            self._offered.update(verdict.told.shown, verdict.told.withheld)
+        elif isinstance(question, m.Spawn) and not (verdict.deny or verdict.wait):
             self._starting[question.ticket] = question
         elif binding := verdict.binding:
             self._has_begun(binding.id)

@@ -150,7 +150,7 @@ def throughput(home):
 def idle(home):
     home.set("explain")
     launch = (home.path / home.plugin / "hooks/launch.ts").read_text()
-    relays = [home.start(*json.loads(launch.partition("= ")[2])) for _ in range(20)]
+    relays = [home.start(*json.loads(launch.partition("RELAY = ")[2])) for _ in range(20)]
     for number, relay in enumerate(relays):
         joined = {"kind": "join", "session": f"s{number}", "cwd": "/", "draws": True}
         print(json.dumps(joined), file=relay.stdin, flush=True)
@@ -199,7 +199,7 @@ def soak(home, verdicts=1_000_000, seconds=240):
 def frozen(home):
     home.set("explain")
     launch = (home.path / home.plugin / "hooks/launch.ts").read_text()
-    relay = home.start(*json.loads(launch.partition("= ")[2]))
+    relay = home.start(*json.loads(launch.partition("RELAY = ")[2]))
 
     def ask(message):
         print(msgspec.json.encode(message).decode(), file=relay.stdin, flush=True)

@@ -167,6 +167,7 @@ class Home:
         failed = ("hook failed", "failed to load", "did not load", "refused:", "skipped:")
         # With managed settings, no user's mod hears the calls of the host's own guard.
         lines = [line for line in lines if "the organization's plugin raised it" not in line]
+        lines = [line for line in lines if "skipped: re-entry" not in line]  # of our own notes
         ours = [
             line for line in lines if "subagent-models" in line and any(w in line for w in failed)
         ]

@@ -16,7 +16,8 @@ def relay_of(home):
 
 
 def break_relay(home):
-    Path(home.plugin, "hooks/launch.ts").write_text("export const RELAY = ['/bin/false']")
+    launch = Path(home.plugin, "hooks/launch.ts")
+    launch.write_text(launch.read_text().replace("RELAY = [", "RELAY = ['/bin/false',"))
     home.tolerates_hook_failures = True
 
 
@@ -100,7 +101,7 @@ def test_running_agents_carry_on_when_the_relay_cannot_come_back(home, api):
     launch = Path(home.plugin, "hooks/launch.ts")
     gate = home.write("gate", "")
     wrapper = f"""['/bin/sh', '-c', 'test -e {gate} && exec "$@"', 'sh', """
-    launch.write_text(launch.read_text().replace("= [", f"= {wrapper}"))
+    launch.write_text(launch.read_text().replace("RELAY = [", f"RELAY = {wrapper}"))
     home.tolerates_hook_failures = True
     home.define_skill("dig", "[[w]]", context="fork", model="fable")
 

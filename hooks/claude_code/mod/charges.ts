@@ -180,7 +180,7 @@ function sideWork<T>($: EngineInterface, id: string | undefined, work: () => Pro
 }
 
 export function watchSideRequests(on: On) {
-  on('tool.call', { tool: /^Web(Search|Fetch)$/ }, ($, e, next) =>
+  on('tool.call', { tool: ['WebSearch', 'WebFetch'] }, ($, e, next) =>
     sideWork($, subagentOf(e), () => next(e)),
   )
   on('session.compact', { trigger: /./ }, ($, e, next) => sideWork($, subagentOf(e), () => next(e)))

@@ -2,6 +2,6 @@ export type SessionId = string
 
 declare module 'claude-code' {
   interface PluginState {
-    'subagent-models': { session: SessionId }
+    'subagent-models': { session: SessionId; withheld: string[] }
   }
 }

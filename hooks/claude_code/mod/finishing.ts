@@ -102,6 +102,18 @@ export async function rescueWords($: EngineInterface, id: string, hasAnswered: b
   await $.session.append({ agentId: known.bindings.get(id)?.parent, message }).catch(() => {})
 }
 
+function refusal(id: string | undefined, tool: string) {
+  const run = runs.get(id)
+  if (run && tool === 'StructuredOutput') run.owesResult = false
+  const finish = known.bindings.get(id ?? '')?.finish
+  return finish && !HANDS_BACK.test(tool) ? { deny: finish.note } : undefined
+}
+
+/** Elsewhere the main conversation's tools never pass through here. */
+export function governPane(on: On) {
+  on('tool.call', { tool: /./ }, ($, e, next) => refusal(subagentOf(e), e.tool) ?? next(e))
+}
+
 export function governFinishing(on: On) {
   on('session.append', { door: 'note', agentId: /./ }, ($, e, next) => {
     const run = runs.get(e.agentId)
@@ -109,12 +121,7 @@ export function governFinishing(on: On) {
     return next(e)
   })
 
-  on('tool.call', { tool: /./ }, ($, e, next) => {
-    const run = runs.get(subagentOf(e))
-    if (run && e.tool === ('StructuredOutput' as string)) run.owesResult = false
-    const finish = known.bindings.get(subagentOf(e) ?? '')?.finish
-    return finish && !HANDS_BACK.test(e.tool) ? { deny: finish.note } : next(e)
-  })
+  on('tool.call', { agentId: /./ }, ($, e, next) => refusal(e.agentId, e.tool) ?? next(e))
 
   // A report that was handed back by a tool, or that the host found further up.
   on('agent.report', { agentId: /./ }, ($, e, next) => {

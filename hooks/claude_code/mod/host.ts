@@ -4,13 +4,10 @@ import type { EngineInterface, Settings } from 'claude-code'
 type Registered = Record<string, { model?: string; effort?: string | number }>
 
 export type Facts = { kind: 'facts'; root: string; settings?: Settings; registered: Registered }
-export type Listed = { kind: 'listed'; type: string; description?: string; isTeammate?: boolean }
+export type Listed = { kind: 'listed'; type: string; isTeammate?: boolean }
 
 /** The agent types that other mods define. */
 export const registered: Registered = {}
-
-/** How the host lists each type, which tells apart two files that claim one name. */
-export const descriptions = new Map<string, string>()
 
 export async function facts($: EngineInterface): Promise<Facts> {
   const [root, settings] = await Promise.all([

@@ -1,5 +1,5 @@
 // The mod's copy of what it was last told. Later requests read this, with no round trip.
-import type { Binding, Flags, View } from './protocol'
+import type { Binding, Flags, Told, View } from './protocol'
 
 export const NAME = 'subagent-models'
 export const BROKEN =
@@ -13,12 +13,13 @@ export const known = {
   columns: undefined as number | undefined,
   /** In a teammate's own pane, the main loop is the subagent with this id. */
   teammate: undefined as string | undefined,
+  /** Until the start has shown that it is not. */
+  mayBePane: true,
   flags: undefined as Flags | undefined,
   configRows: {} as Record<string, boolean | string>,
   view: undefined as View | undefined,
   /** Settles once the reply that the main conversation is getting has ended. */
   mainReply: undefined as Promise<void> | undefined,
   bindings: new Map<string, Binding>(),
-  /** Each agent type offered so far, and whether it is hidden. */
-  hidden: new Map<string, boolean | Promise<boolean>>(),
+  told: {} as Told,
 }

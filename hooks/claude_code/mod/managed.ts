@@ -2,7 +2,8 @@
 // mod. These coarser hooks are left, and are added only there, since each costs time.
 import type { EngineInterface, On } from 'claude-code'
 import { BROKEN, known } from './known'
-import { ask, firstUpdate, nextUpdate } from './relay'
+import { ask, nextUpdate } from './relay'
+import { hidingIsKnown } from './waiting'
 import { isSkill, mayBeOff, refusal, reportSkills, skillCalls } from './skills'
 
 const PRELOAD = /<command-name>(.*)<\/command-name>\n<skill-format>/
@@ -41,12 +42,30 @@ function addHooks(on: On) {
   }).catch(($, e, next) => (next.called ? next(e) : { decision: 'deny', reason: BROKEN }))
 
   on('command.describe', async ($, e, next) => {
-    await firstUpdate
+    await hidingIsKnown($)
     if (!hiding() || !isSkill(e.command)) return next(e)
     const { text } = await ask({ kind: 'describe', name: e.command })
     return next(text ? { ...e, description: text } : e)
   }).catch(($, e, next) => next(e))
 }
+
+const offers = new Map<string, Promise<boolean>>()
+
+/** The host asks for every type at every request, so this is only for a start with some type off. */
+function hideOffers(on: On) {
+  on('agent.offer', async ($, e, next) => {
+    if (!offers.size) void nextUpdate().then(() => offers.clear())
+    if (!offers.has(e.agent)) offers.set(e.agent, isOff(e.agent))
+    return !e.agentId && (await offers.get(e.agent)) ? { isOffered: false } : next(e)
+  })
+}
+
+/** If that is not known, its spawn is refused, with a better message. */
+const isOff = (type: string) =>
+  ask({ kind: 'offer', type }).then(
+    ({ deny }) => !!deny,
+    () => false,
+  )
 
 export function governManaged(on: On) {
   // A login can bring the guard without any file. It withholds this event too, which is the test.
@@ -59,6 +78,8 @@ export function governManaged(on: On) {
     if (!hears) {
       await reportSkills($)
       addHooks(on)
+      await hidingIsKnown($)
+      if (known.flags?.hidesAgents) hideOffers(on)
       $.ui.invalidate('command.describe')
       void keepDescriptions($).catch(() => {})
     }

@@ -76,9 +76,6 @@ export function hideNudges(on: On) {
   on('classic.SubagentStop', ($, e, next) =>
     runs.get(e.agent_id)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
   )
-  on('classic.Stop', ($, e, next) =>
-    runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
-  )
 
   // Looking for a subagent's last words, the host may stop at our note or at an error that we emptied.
   on('agent.report', { text: /^(\(no content\))?$/ }, ($, e, next) => {
@@ -86,4 +83,10 @@ export function hideNudges(on: On) {
     lastWords.delete(e.agentId)
     return next(text !== undefined && (e.text || e.status === 'completed') ? { ...e, text } : e)
   })
+}
+
+export function guardPane(on: On) {
+  on('classic.Stop', ($, e, next) =>
+    runs.get(known.teammate)?.after === 'nudge' ? { block: CARRY_ON } : next(e),
+  )
 }

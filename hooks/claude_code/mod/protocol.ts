@@ -270,6 +270,28 @@ export type Offer = {
   id?: number
 }
 
+export type Told = {
+  shown?: Array<string>
+  withheld?: Record<string, string>
+}
+
+export type Listing = {
+  kind: 'listing'
+  text: string
+  ofAgents?: boolean
+  agent?: string
+  type?: string
+  told?: Told
+  id?: number
+}
+
+export type Relist = {
+  kind: 'relist'
+  told: Told
+  text?: string
+  id?: number
+}
+
 export type Skill = {
   kind: 'skill'
   name: string
@@ -291,15 +313,6 @@ export type Inline = {
 export type Describe = {
   kind: 'describe'
   name: string
-  id?: number
-}
-
-export type Listing = {
-  kind: 'listing'
-  text: string
-  ofAgents?: boolean
-  agent?: string
-  type?: string
   id?: number
 }
 
@@ -359,9 +372,10 @@ export type Catalog = {
   kind: 'catalog'
   skills: Array<string>
   aliases?: Record<string, string>
+  types?: Array<string>
 }
 
-export type Up = Hello | Stop | Join | Command | Seed | Viewing | Missed | Ack | Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync | Started | Served | Done | Cost | Plan | Catalog
+export type Up = Hello | Stop | Join | Command | Seed | Viewing | Missed | Ack | Call | Spawn | Step | Failed | Offer | Listing | Relist | Skill | Inline | Describe | Sync | Started | Served | Done | Cost | Plan | Catalog
 
 export type Welcome = {
   kind: 'welcome'
@@ -392,6 +406,7 @@ export type Verdict = {
   effort?: string
   binding?: Binding
   text?: string
+  told?: Told
 }
 
 export type Policy = {
@@ -514,7 +529,7 @@ export type Update = {
 
 export type Down = Welcome | Goodbye | Reply | Verdict | Update
 
-export type Question = Call | Spawn | Step | Failed | Offer | Skill | Inline | Describe | Listing | Sync
+export type Question = Call | Spawn | Step | Failed | Offer | Listing | Relist | Skill | Inline | Describe | Sync
 
 export type Item = Label | Button | Menu | Field
 

@@ -1,5 +1,5 @@
 // Keeps the relay running, and carries messages to and from it.
-import type { EngineInterface } from 'claude-code'
+import type { Child, EngineInterface } from 'claude-code'
 import type { Charged } from './charges'
 import { type Facts, facts, type Listed } from './host'
 import { known } from './known'
@@ -20,6 +20,7 @@ const waiters = new Map<number, Waiter>()
 let lastId = 0
 let unsent: string[] = []
 let toldFacts = ''
+let reading: { at: number; done: Promise<void> } | undefined
 let write: ((text: string) => void) | undefined
 let watch: (() => void) | undefined
 let restart: (() => void) | undefined
@@ -36,12 +37,34 @@ export function tell(message: Up | Facts | Listed | Charged) {
   else if (!restart) unsent.push(line)
 }
 
-/** The host follows its settings files in mid-session, and under a policy raises no event for it. */
-export async function tellFacts($: EngineInterface) {
-  const now = await facts($)
-  const text = JSON.stringify(now)
-  if (text !== toldFacts) tell(now)
-  toldFacts = text
+/**
+ * The host follows its settings files in mid-session, and under a policy raises no event for it.
+ * It takes longer than `maxAge` to notice a change, so a burst of spawns can share one reading.
+ */
+export function tellFacts($: EngineInterface, maxAge = 0) {
+  if (reading && performance.now() - reading.at < maxAge) return reading.done
+  const done = facts($).then(now => {
+    const text = JSON.stringify(now)
+    if (text !== toldFacts) tell(now)
+    toldFacts = text
+  })
+  reading = { at: performance.now(), done }
+  return done
+}
+
+/** Each send is a call to the host, so what comes up during one goes out together after it. */
+function writer($: EngineInterface, token: Child) {
+  let waiting = ''
+  let isSending = false
+  return async (text: string) => {
+    waiting += text
+    if (isSending) return
+    for (isSending = true; waiting;) {
+      ;[text, waiting] = [waiting, '']
+      await $.process.send({ token, text }).catch(() => {})
+    }
+    isSending = false
+  }
 }
 
 function exchange(query: Question | Command) {
@@ -89,11 +112,6 @@ function receive(message: Down, show: (update: Update) => void) {
     for (const binding of message.bindings ?? []) {
       if (known.bindings.has(binding.id)) known.bindings.set(binding.id, binding)
     }
-    if (message.hiddenAgents) {
-      for (const [type, hidden] of known.hidden) {
-        if (typeof hidden === 'boolean') known.hidden.set(type, message.hiddenAgents.includes(type))
-      }
-    }
     if (message.serial) tell({ kind: 'ack', serial: message.serial })
     show(message)
     wake()
@@ -121,7 +139,7 @@ export async function joining($: EngineInterface): Promise<Join> {
     fresh: !known.flags,
     bindings: [...known.bindings.values()],
     running: [...listed, ...known.bindings.keys()],
-    offered: [...known.hidden.keys()],
+    offered: [...(known.told.shown ?? []), ...Object.keys(known.told.withheld ?? {})],
   }
 }
 
@@ -152,7 +170,7 @@ async function serve(
     const first = await Promise.all([facts($), joining($)])
     toldFacts = JSON.stringify(first[0])
     const join = first.map(message => JSON.stringify(message) + '\n').join('')
-    write = text => void $.process.send({ token, text }).catch(() => {})
+    write = writer($, token)
     write([join, ...unsent, ...[...waiters.values()].map(waiter => waiter.line)].join(''))
     unsent = []
     let unfinished = ''

@@ -2,15 +2,24 @@
 import type { EngineInterface, On } from 'claude-code'
 import { startMeters } from './charges'
 import { show } from './draw'
-import { cutRequests } from './finishing'
-import { descriptions, registered } from './host'
+import { cutRequests, governPane } from './finishing'
+import { registered } from './host'
 import { known } from './known'
-import { ask, joining, keepRelay, tell, tellFacts } from './relay'
+import { recallWithheld, relist } from './listings'
+import { guardPane } from './nudges'
+import type { Update } from './protocol'
+import { ask, firstUpdate, joining, keepRelay, tell, tellFacts } from './relay'
 import { reportSkills } from './skills'
 import { reportPlan } from './slots'
+import { mayBePane } from './waiting'
 
 // Kept in the transcript, so that a fork of this session can tell where it came from.
 const ORIGIN = { plugin: 'subagent-models', key: 'session' } as const
+
+const FRESH_MS = 100
+
+/** Those that a teammate has had. */
+const roles = new Set<string>()
 
 async function identify($: EngineInterface) {
   const [id, origin] = await Promise.all([$.session.id(), $.state.get(ORIGIN)])
@@ -23,6 +32,7 @@ async function switchTo($: EngineInterface, id: string, carriesOver: boolean) {
   if (!known.session || id === known.session) return
   known.previous = carriesOver ? known.session : undefined
   known.session = id
+  await recallWithheld($)
   tell(await joining($))
   await Promise.all([ask({ kind: 'sync' }), startMeters($)])
   await $.state.set(ORIGIN, id, { lasts: 'transcript' })
@@ -34,18 +44,36 @@ async function startDrawing($: EngineInterface) {
   await reportSkills($)
 }
 
+function follow($: EngineInterface, update: Update) {
+  cutRequests()
+  if (update.flags) void relist($).catch(() => {})
+  show($, update)
+}
+
+/** A type that is on again has to be announced before the first request. */
+async function resume($: EngineInterface, identified: Promise<void>) {
+  await identified
+  if (known.previous && (await recallWithheld($))) await firstUpdate.then(() => relist($))
+}
+
 export function followSession(on: On) {
   on('session.start', async ($, e, next) => {
     known.draws = e.surface !== null
-    void keepRelay($, identify($), update => (cutRequests(), show($, update)))
+    const identified = identify($)
+    void keepRelay($, identified, update => follow($, update))
     void startMeters($).catch(() => {})
-    const description = 'Show or change the models, effort, agent types and skills of subagents'
-    await $.command.register({
-      name: 'subagent-models',
-      description,
-      argumentHint: '[NAME VALUE | bar | help]',
-      immediate: true,
-    })
+    const [isPane] = await Promise.all([
+      e.isInteractive && mayBePane($),
+      resume($, identified).catch(() => {}),
+      $.command.register({
+        name: 'subagent-models',
+        description: 'Show or change the models, effort, agent types and skills of subagents',
+        argumentHint: '[NAME VALUE | bar | help]',
+        immediate: true,
+      }),
+    ])
+    known.mayBePane = isPane
+    if (isPane) (governPane(on), guardPane(on))
     if (known.draws) void reportSkills($).catch(() => {})
     return next(e)
   })
@@ -61,25 +89,36 @@ export function followSession(on: On) {
     return loaded
   })
 
-  on('classic.SessionStart', async ($, e, next) => {
-    await switchTo($, e.session_id, e.source !== 'resume')
-    return next(e)
-  })
+  on(
+    'classic.SessionStart',
+    { source: ['resume', 'clear', 'compact', 'fork'] },
+    async ($, e, next) => {
+      await switchTo($, e.session_id, e.source !== 'resume')
+      return next(e)
+    },
+  )
 
   on('agent.register', async ($, e, next) => {
     const result = await next(e)
     if (result.value) registered[result.value.agent] = { model: e.model, effort: e.effort }
+    await tellFacts($)
     return result
   })
 
   // These three run before our other hooks, and are each a way for a subagent to start.
   on('agent.spawn', { fork: false }, async ($, e, next) => {
-    await tellFacts($)
-    const type = e.subagentType
-    tell({ kind: 'listed', type, description: descriptions.get(type), isTeammate: e.isTeammate })
+    await tellFacts($, FRESH_MS)
+    if (e.isTeammate || roles.has(e.subagentType)) {
+      roles.add(e.subagentType)
+      tell({ kind: 'listed', type: e.subagentType, isTeammate: e.isTeammate })
+    }
     return next(e)
   })
-  on('tool.call', { tool: /^(Skill|Agent)$/ }, async ($, e, next) => (await tellFacts($), next(e)))
+  on(
+    'tool.call',
+    { tool: ['Skill', 'Agent'] },
+    async ($, e, next) => (await tellFacts($, FRESH_MS), next(e)),
+  )
   on('command.run', { command: /./ }, async ($, e, next) => {
     await tellFacts($)
     return next(e).finally(() => tellFacts($).catch(() => {})) // it may have been /cd
@@ -91,7 +130,8 @@ export function followSession(on: On) {
   })
 
   on('session.end', async ($, e, next) => {
-    await ask({ kind: 'sync' }).catch(() => {}) // the relay ends with us, so let the last reports through
+    // The relay ends with us, so let the last reports through. Before its first word there are none.
+    if (known.flags) await ask({ kind: 'sync' }).catch(() => {})
     return next(e)
   })
 }

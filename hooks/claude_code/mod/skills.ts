@@ -33,7 +33,11 @@ export async function reportSkills($: EngineInterface) {
   const listed = breakdown?.skills?.skillFrontmatter ?? []
   commands = names
   skills = new Set([...listed, ...all.filter(isFromFile)].map(each => each.name))
-  tell({ kind: 'catalog', skills: [...skills] })
+  tell({
+    kind: 'catalog',
+    skills: [...skills],
+    types: breakdown?.agents.map(each => each.agentType),
+  })
 }
 
 /** Without a policy, nothing is known to be on. */

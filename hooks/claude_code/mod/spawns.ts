@@ -1,9 +1,8 @@
-// Offers, calls and spawns: everything before a subagent's first request.
+// Calls and spawns: everything before a subagent's first request.
 import type { EngineInterface, On, TurnStepInput } from 'claude-code'
-import { descriptions } from './host'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
-import { ask, firstUpdate, tell } from './relay'
+import { ask, tell } from './relay'
 import { label, type Level } from './runs'
 import { admitted, isReloaded, patiently } from './slots'
 
@@ -41,24 +40,7 @@ function withDefault<T>($: EngineInterface, model: string, start: () => Promise<
   return result
 }
 
-function isHidden(type: string) {
-  if (!known.hidden.has(type)) {
-    const asked = ask({ kind: 'offer', type }).then(
-      verdict => (known.hidden.set(type, !!verdict.deny), !!verdict.deny),
-      () => (known.hidden.set(type, false), false), // its spawn is refused, with a better message
-    )
-    known.hidden.set(type, asked)
-  }
-  return known.flags?.hidesAgents ? known.hidden.get(type) : false
-}
-
 export function governSpawns(on: On) {
-  on('agent.offer', async ($, e, next) => {
-    descriptions.set(e.agent, e.description)
-    await firstUpdate
-    return !e.agentId && (await isHidden(e.agent)) ? { isOffered: false } : next(e)
-  })
-
   // Only the call can set the effort of the subagent's side requests.
   on('tool.call', { tool: 'Agent' }, async ($, e, next) => {
     const verdict = await ask({ kind: 'call', type: e.subagent_type, effort: e.effort })

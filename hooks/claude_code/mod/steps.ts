@@ -69,7 +69,7 @@ async function* watched(
 
 export function governSteps(on: On) {
   on('turn.step', async function* ($, e, next) {
-    await firstUpdate
+    if (e.agentId || known.mayBePane) await firstUpdate
     hostSteps.set(e.agentId, e)
     const id = subagentOf(e)
     if (!id) return yield* watched($, e, next(e))
