@@ -22,6 +22,7 @@ from .store.database import Store
 
 WRITE_DELAY_SECONDS = 0.1
 POLL_SECONDS = 1.0
+TIDY_SECONDS = 5
 PRUNE_SECONDS = 3600
 
 _log = structlog.get_logger()
@@ -70,7 +71,7 @@ class State:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(keep_doing, self._show_and_store, 0)
             nursery.start_soon(keep_doing, self._prune, PRUNE_SECONDS)
-            nursery.start_soon(keep_doing, self.traffic.tidy_spools, POLL_SECONDS)
+            nursery.start_soon(keep_doing, self.traffic.tidy_spools, TIDY_SECONDS)
             nursery.start_soon(keep_doing, self._keep_time, POLL_SECONDS)
             nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS / 2)
 
@@ -93,8 +94,9 @@ class State:
         self.attendance.release_departed()
         await self.changer.drop_lapsed()
         for session in self.directory.live():
-            session.state.expire(time.time())
-            self.traffic.carry_out(session)
+            if session.state.slots or session.state.waiting:
+                session.state.expire(time.time())
+                self.traffic.carry_out(session)
         self.traffic.enforce(self.directory.processes())
         for process in self.directory.processes():
             if process.warned:  # midnight ends a budget's warning

@@ -1,6 +1,7 @@
 """The commands that run in the shell's own process. Each loads only what it needs."""
 
 import os
+import sys
 
 import msgspec
 
@@ -18,6 +19,8 @@ from .output import columns, show, wants_color
 def run_locally(invocation: Invocation) -> int:
     match invocation.verb.name:
         case "daemon":
+            # structlog would load it, for colours that a log file lacks, at 6 MB.
+            sys.modules["rich"] = None  # pyright: ignore[reportArgumentType]
             from ...daemon.main import run_daemon
 
             return run_daemon()

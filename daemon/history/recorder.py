@@ -9,6 +9,7 @@ from ...schemas.errors import Refusal
 from ...schemas.records import Entry
 from ..store.database import Batch, Store
 
+FULL_BATCH = 500
 MAX_UNSTORED = 20_000
 PRUNE_ROWS = 10_000
 
@@ -19,7 +20,7 @@ class Recorder:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._batch = Batch()
-        self._stirred, self._news = trio.Event(), trio.Event()
+        self._stirred, self._filled, self._news = trio.Event(), trio.Event(), trio.Event()
         self._flushing = trio.Lock()
         self._rows_until_pruning = PRUNE_ROWS
         self.problem: str | None = None
@@ -35,8 +36,9 @@ class Recorder:
 
     async def wait_until_stirred(self, delay: float) -> None:
         await self._stirred.wait()
-        await trio.sleep(delay)
-        self._stirred = trio.Event()
+        with trio.move_on_after(delay):
+            await self._filled.wait()
+        self._stirred, self._filled = trio.Event(), trio.Event()
 
     @property
     def news(self) -> trio.Event:
@@ -51,6 +53,8 @@ class Recorder:
         entry.time, entry.session = entry.time or time.time(), entry.session or session
         if len(self.batch.entries) < MAX_UNSTORED:  # only a failing disk lets it get that far
             self._batch.entries.append(entry)
+        if len(self._batch.entries) == FULL_BATCH:
+            self._filled.set()
 
     def log_change(self, text: str, by: str, session: str | None) -> None:
         _log.info("changed", change=text[:200], by=by)

@@ -1,5 +1,6 @@
 """When a running subagent has to stop or move, and what it and its parent are told."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...schemas.records import Agent, Binding, Finish, Reason
@@ -33,6 +34,7 @@ def for_a_child(parents: Finish) -> Finish:
     return Finish(reason, *words, parents.since, parents.requests, cuts=parents.cuts)
 
 
+@lru_cache(maxsize=64)  # a spent budget tells thousands the same
 def _words(why: str, advice: str = "") -> tuple[str, str]:
     return (
         f"This task has to finish now: {why}. Your tools are off, except one that hands back your "

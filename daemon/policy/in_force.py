@@ -49,6 +49,7 @@ class InForce:
         """What would be in force, if we were not only observing."""
         self.refusal: str | None = None
         """Why no subagent may start."""
+        self._reasons: dict[tuple[str, str], Reason] = {}
         self.settings = msgspec.convert(self.values, Settings)
         self.limits = limits.set_in(values, limits.SHARED)
         self.run_limits = limits.set_in(values, limits.OF_A_RUN)
@@ -74,8 +75,11 @@ class InForce:
         return shared(Reason(rule[:1024], self.layers.get(setting, "built-in")))
 
     def reached(self, gauge: limits.Gauge) -> Reason:
-        value = (self.typed if gauge.type else self.values)[gauge.key]
-        return self.because(gauge.key, f"{gauge.limit.name} {show(value)} is reached")
+        key = gauge.limit.name, gauge.type
+        if key not in self._reasons:  # a spent budget asks for each running subagent
+            value = (self.typed if gauge.type else self.values)[gauge.key]
+            self._reasons[key] = self.because(gauge.key, f"{key[0]} {show(value)} is reached")
+        return self._reasons[key]
 
     def is_on(self, family: str) -> bool:
         return family == self.settings.default_model or bool(self.values[family])

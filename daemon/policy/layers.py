@@ -1,6 +1,7 @@
 """Stacks the layers of settings: built-in, defaults, profile, session, then the project's."""
 
 from functools import partial
+from weakref import WeakValueDictionary
 
 from ...schemas.environment import PROFILE_VARIABLE, Environment
 from ...schemas.errors import Refusal, nearest
@@ -13,11 +14,22 @@ from .catalogue import Catalogue
 from .in_force import InForce, is_overlaid
 from .restrictions import Restricted, default_family
 
+_IN_USE = WeakValueDictionary[str, InForce]()
+"""Most processes are under the same settings, and share one copy."""
+
 
 def stack(
     host: Host, defaults: Values, session: Values, project: Values, run: str | None = None
 ) -> InForce:
     """`defaults` and `project` are as their files have them. `run` is the run's own profile."""
+    key = repr((host.name, defaults, session, project, run))
+    in_force = _IN_USE[key] = _IN_USE.get(key) or _stacked(host, defaults, session, project, run)
+    return in_force
+
+
+def _stacked(
+    host: Host, defaults: Values, session: Values, project: Values, run: str | None
+) -> InForce:
     usual, own = for_host(host, defaults), of_session(host, session)
     picked: Values = {"profile": run.strip().lower()} if run and run.strip() else {}
     name = str((usual | picked | own).get("profile", "off"))

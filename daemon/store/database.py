@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 import structlog
 import trio
+from msgspec.structs import replace
 
 from ...schemas.dates import DAY, day_of
 from ...schemas.errors import Refusal
@@ -175,8 +176,8 @@ class Store:
         await self._run(lambda db: _put_sessions(db, [session], ["own"]))
 
     async def write(self, batch: Batch) -> None:
-        # Encoded now: by the time the thread runs, an agent may have a count that the rest lacks.
-        agents = [shapes.encode(each, shapes.Agent) for each in batch.agents.values()]
+        # Copied now: by the time the thread runs, an agent may have a count that the rest lacks.
+        agents = [replace(each, run=replace(each.run)) for each in batch.agents.values()]
         notes = [(key, _json(value)) for key, value in batch.notes.items()]
         await self._run(lambda db: _write(db, batch, agents, notes))
 
@@ -248,17 +249,15 @@ def _add(
 def _write(
     db: sqlite3.Connection,
     batch: Batch,
-    agents: list[bytes],
+    agents: list[Agent],
     notes: list[tuple[str, str]],
 ) -> None:
     now = time.time()
     # Own values are left as they are: this batch may be older than an acknowledged change.
     _put_sessions(db, list(batch.sessions.values()), ["spawned", "cost"])
-    _put(
-        db,
-        "REPLACE INTO agents",
-        ((*key, now, data) for key, data in zip(batch.agents, agents, strict=True)),
-    )
+    encoded = (shapes.encode(each, shapes.Agent) for each in agents)
+    rows = ((*key, now, data) for key, data in zip(batch.agents, encoded, strict=True))
+    _put(db, "REPLACE INTO agents", rows)
     entries = (
         (
             f"{entry.session} {entry.key}" if entry.key else None,

@@ -8,9 +8,10 @@ from rig.packages import copy_of_source, install
 from . import in_claude, in_dsh, in_shell, load
 
 BENCHMARKS = (
-    *(in_claude.verdict, in_claude.round_trips, in_claude.whole_run, in_claude.start),
-    *(in_claude.click, in_dsh.dsh_run, in_shell.commands, in_shell.backfill),
-    *(load.effort_change, load.throughput, load.idle, load.frozen, load.soak),
+    *(in_claude.whole_run, in_claude.crowded_run, in_claude.overcrowded_run, in_claude.start),
+    *(in_claude.verdict, in_claude.round_trips, in_claude.click, in_dsh.dsh_run),
+    *(in_shell.commands, in_shell.top, in_shell.backfill),
+    *(load.effort_change, load.budget, load.throughput, load.idle, load.frozen, load.soak),
 )
 by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
 if unknown := set(sys.argv[1:]) - set(by_name):

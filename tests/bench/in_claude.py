@@ -1,12 +1,15 @@
 """What the product adds to the real Claude Code."""
 
 import json
+import random
 import re
 import shutil
 import statistics
+from functools import partial
 from pathlib import Path
 
 from rig import READ, Terminal, agent
+from rig.crowd import crowd
 
 from .load import echo_server
 from .measure import HERE, ratio, row, side_by_side, timed, under
@@ -17,11 +20,28 @@ REWRITER = """export const register = on => {
     return yield* next(e.agentId ? { ...e, effort: 'medium' } : e)
   })
 }"""
+# What the host charges for letting a subagent be finished, priced and shown less, were that free.
+EMPTY_HOOKS = """export const register = on => {
+  const pass = ($, e, next) => next(e)
+  on('agent.spawn', ($, e, next) => next({ ...e, model: 'opus' }))
+  on('turn.step', async function* ($, e, next) {
+    const result = yield* next(e.agentId ? { ...e, effort: 'medium' } : e)
+    if (e.agentId) await $.agent.list()
+    return result
+  })
+  on('tool.call', { agentId: /./ }, pass)
+  on('tool.call', { tool: 'Agent' }, pass)
+  on('session.append', { message: { name: ['skill_listing', 'agent_listing_delta'] } }, pass)
+  on('classic.SubagentStop', pass)
+  on('agent.report', pass)
+  on('turn.complete', pass)
+}"""
+LIMITS = "dailyCost = 1000\nmaxAgentCost = 5"
 ONE_SHOT = "import json, sys; print(json.dumps({**json.load(sys.stdin), 'model': 'opus'}))"
 
 
-def _run(home, prompt, *flags):
-    done = home.run(*home.claude_argv("-p", prompt, *flags, mod=False))
+def _run(home, prompt, *flags, env=None):
+    done = home.run(*home.claude_argv("-p", prompt, *flags, mod=False), env=env)
     assert done.returncode == 0, done
     return done.stdout
 
@@ -57,42 +77,84 @@ def round_trips(home):
     row("Round trips for 27 later requests", str(extra), "none", extra == 0)
 
 
-def whole_run(home):
-    rewriter = home.define_plugin("rewriter")
-    home.write("rewriter/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
-    home.write("rewriter/hooks/mod.ts", REWRITER)
+def _mod(home, name, source):
+    flags = home.define_plugin(name)
+    home.write(f"{name}/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
+    home.write(f"{name}/hooks/mod.ts", source)
+    return flags
+
+
+def _race(home, rounds, calls, what, targets, flags=()):
+    """`targets` has a config.toml and its target, by what it adds to the row's name."""
     home.set("explain")
+    home.api.scripts["main"] = [calls[at : at + 10] for at in range(0, len(calls), 10)]
+    home.api.scripts["w"] = [READ, READ]
 
-    def run(*flags):
+    def run(*mod, env=None):
         home.api.requests.clear()
-        _run(home, "[[main]]", *flags)
-        assert home.api.ran("w") == ["opus/medium"] * subagents * 3
+        _run(home, "[[main]]", *flags, *mod, env=env)
+        assert home.api.ran("w") == ["opus/medium"] * len(calls) * 3
 
-    for subagents, rounds, limits in ((30, 21, ""), (300, 3, ""), (30, 11, ", under limits")):
-        home.set(*["dailyCost 1000", "maxAgentCost 5", "maxRepeats 9"] * bool(limits))
-        home.api.scripts |= {"main": [[agent("w", model="fable")] * 10] * (subagents // 10)}
-        home.api.scripts["w"] = [READ, READ]
-        times = side_by_side(
-            rounds, ours=lambda: run("--plugin-dir", home.plugin), theirs=lambda: run(*rewriter)
-        )
-        what = f"A run of {subagents} subagents and {subagents * 3} requests{limits}"
-        ratio(what, times["ours"], times["theirs"], "an in-process mod", 1.1 if limits else 1.05)
+    works = {
+        "theirs": partial(run, *_mod(home, "rewriter", REWRITER)),
+        "floor": partial(run, *_mod(home, "floor", EMPTY_HOOKS)),
+    }
+    for number, (name, (config, _)) in enumerate(targets.items()):
+        path = home.write(f"config{number}/subagent-models/config.toml", config)
+        env = {"XDG_CONFIG_HOME": str(path.parents[1])}
+        works[name] = partial(run, "--plugin-dir", home.plugin, env=env)
+    times = side_by_side(rounds, **works)
+    for name, (_, most) in targets.items():
+        ratio(what + name, times[name], times["theirs"], "an in-process mod", most)
+    ratio(f"{what}, the host's floor", times["floor"], times["theirs"], "an in-process mod")
+
+
+def whole_run(home):
+    for subagents, rounds in ((30, 21), (300, 3)):
+        targets = {"": ("", 1.05), ", with a budget and a cap": (LIMITS, 1.1)}
+        calls = [agent("w", model="fable")] * subagents
+        _race(home, rounds, calls, f"{subagents} subagents", targets)
+
+
+def _crowded(home, types, rounds, most):
+    flags, names = crowd(home, types, types // 2)
+    *used, first, second = random.Random(1).sample(names, 32)
+    off = f"disabledAgents = {[first, second]}"
+    targets = {"": ("", most and 1.1), ", two types off": (off, most and 1.25)}
+    what = f"30 subagents, {types:,} types and {types // 2:,} skills"
+    _race(home, rounds, [agent("w", type, model="fable") for type in used], what, targets, flags)
+    return flags
+
+
+def crowded_run(home):
+    flags, sent = _crowded(home, 200, 15, most=True), []
+    home.set("skillListing off", "agentListing off")
+    for mod in (("--plugin-dir", home.plugin), ()):
+        home.api.requests.clear()
+        _run(home, "[[main]]", *flags, *mod)
+        sent.append(sum(len(json.dumps(each.body)) for each in home.api.of("w")))
+    what, against = "Bytes that they send, listings off", f"{sent[0] / sent[1]:.2f}x no plugin"
+    row(what, f"{sent[0] / 1e6:.1f} MB", "at most 0.5x", 2 * sent[0] <= sent[1], against)
+
+
+def overcrowded_run(home):
+    _crowded(home, 2000, 3, most=None)
 
 
 def start(home):
-    empty = home.define_plugin("empty")
-    home.write("empty/hooks/hooks.json", '{"modules": ["./mod.ts"]}')
-    home.write("empty/hooks/mod.ts", REWRITER)
+    small = _mod(home, "small", REWRITER)
+    idle = Path(shutil.copytree(home.plugin, home.path / "idle"), "hooks/mod.ts")
+    idle.write_text(idle.read_text().replace("on => {", "on => {\n  if (Date.now()) return"))
     home.set("explain")
     times = side_by_side(
-        31,
+        41,
         ours=lambda: _run(home, "hello", "--plugin-dir", home.plugin),
-        small=lambda: _run(home, "hello", *empty),
-        none=lambda: _run(home, "hello"),
+        floor=lambda: _run(home, "hello", "--plugin-dir", idle.parents[1]),
+        small=lambda: _run(home, "hello", *small),
     )
-    ratio("A session of one request, daemon up", times["ours"], times["none"], "no mod", 1.15)
-    against = f"{times['small'] / times['none']:.2f}x no mod"
-    row("The same with a six-line mod instead", f"{times['small']:.3g} ms", against=against)
+    what = "A session of one request"
+    ratio(what, times["ours"], times["small"], "a six-line mod", 1.05)
+    ratio(f"{what}, the host's floor", times["floor"], times["small"], "a six-line mod")
 
 
 def click(home):

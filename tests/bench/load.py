@@ -41,7 +41,8 @@ class Fleet:
 
     @classmethod
     def joined(cls, home, size, name="s"):
-        joins = (frame(m.Join(f"{name}-{number}", str(home.project))) for number in range(size))
+        ids = (f"{name}-{number}" for number in range(size))
+        joins = (frame(m.Join(id, str(home.project), finishes=True)) for id in ids)
         return cls(home.state / "daemon.sock", joins)
 
     def _read(self, key):
@@ -59,6 +60,15 @@ class Fleet:
             for key, _ in self._selector.select():
                 count -= (arrived := self._read(key))
                 yield from [key.fileobj] * arrived
+
+    def told(self, needle, count):
+        """Reads until the pushes have held these bytes so many times."""
+        while count > 0:
+            for key, _ in self._selector.select():
+                bodies = list(key.data.feed(key.fileobj.recv(1 << 18)))
+                count -= sum(bytes(body).count(needle) for body in bodies)
+                if serial := max((_head(body).serial for body in bodies), default=0):
+                    key.fileobj.sendall(frame(m.Ack(serial)))
 
     def acknowledge_until(self, readable):
         self._selector.register(readable, selectors.EVENT_READ)
@@ -115,6 +125,29 @@ def effort_change(home):
         row(what + ", one stuck" * stuck, figure, "p99 under 50 ms", p99(times[1:]) < 50)
         fleet.close()
     under("The daemon's peak memory in those runs", megabytes(home.daemon_pid()), 50, "MB")
+
+
+def budget(home):
+    home.set("explain")
+    fleet = Fleet.joined(home, 201)
+    shell, *relays = fleet.sockets
+    ids, times = [f"a{number}" for number in range(25)], []
+    fleet.exchange(b"".join(map(starting, ids)), 50, relays)
+    again = b"".join(frame(m.Done(id)) + frame(m.Step(id, OPUS, "high", True, id)) for id in ids)
+    spending = frame(m.Served("a0", OPUS, OPUS, input=10, usd=10))
+    for round in range(1, 201):
+        words = ["dailyCost", str(10 * round)]
+        fleet.exchange(frame(Command(words=words, defaults=True)), 1, [shell])
+        fleet.exchange(again, 25, relays)
+        fleet.exchange(frame(Command(words=["usage"])), 1, [shell])  # all is stored
+        began = time.perf_counter()
+        relays[round % 200].sendall(spending)
+        fleet.told(b"has to finish now", 5000)
+        times.append((time.perf_counter() - began) * 1000)
+    figure = f"median {statistics.median(times):.3g} ms, p99 {p99(times):.3g} ms"
+    what = "A budget is spent, until 5,000 subagents in 200 sessions are told"
+    row(what, figure, "p99 under 50 ms", p99(times) < 50)
+    row("The daemon's peak memory, 200 such budgets on", f"{megabytes(home.daemon_pid()):.3g} MB")
 
 
 def throughput(home):

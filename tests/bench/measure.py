@@ -46,10 +46,10 @@ def row(what, figure, target="", met=None, against=""):
     print(f"| {what} | {figure} | {against} | {target} | {verdict} |", flush=True)
 
 
-def ratio(what, ours, baseline, name, most):
+def ratio(what, ours, baseline, name, most=None):
     figure = f"{ours:.3g} ms" if ours < 1000 else f"{ours / 1000:.3g} s"
     against = f"{ours / baseline:.2f}x {name}"
-    row(what, figure, f"at most {most}x", ours <= most * baseline, against)
+    row(what, figure, f"at most {most}x" * bool(most), most and ours <= most * baseline, against)
 
 
 def under(what, figure, most, unit):
