@@ -13,7 +13,7 @@ from ..schemas.text import Page
 from .policy.layers import stack
 from .policy.limits import daily_gauges
 from .store.reader import Reader, Unreadable
-from .store.today import spent_today
+from .store.today import spent_today, unstored
 from .views import status as view
 from .views.wording import describe_today
 
@@ -22,9 +22,8 @@ def status(invocation: Invocation, page: Page, profile: str | None) -> str:
     path, written, problems, *_ = settings_files.read(paths.config_file())
     host, now, load = invocation.host or MAIN, time.time(), None
     try:
-        today = spent_today(
-            Reader(paths.store_file()), now, whereabouts.zone_of(whereabouts.ours())
-        )
+        reader, zone = Reader(paths.store_file()), whereabouts.zone_of(whereabouts.ours())
+        today = spent_today(reader, unstored(reader).news(), now, zone)
         load = Load(tokens_today=today.tokens, cost_today=today.cost)
     except Unreadable as error:
         problems.append(str(error))

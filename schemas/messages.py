@@ -358,6 +358,7 @@ class Update(Message):
     flags: Flags | None = None
     own: Values | None = None
     hidden_agents: list[str] | None = None
+    """For a plugin that hides types as they are offered."""
     config_rows: dict[str, bool | str] | None = None
     bindings: list[Binding] = []
     view: View | None = None

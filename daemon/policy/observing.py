@@ -1,7 +1,5 @@
 """Under the profile `observe`: what the user's settings would have done, for the log."""
 
-from typing import TYPE_CHECKING
-
 from ...schemas import messages as m
 from ...schemas.records import Entry, Reason
 from . import admission, asked, finishing
@@ -10,16 +8,12 @@ from .effects import Effects
 from .effort import choose_effort
 from .finishing import Cause
 from .seat import Seat
-
-if TYPE_CHECKING:
-    from .session import Session
+from .starts import Starts
 
 EVENT = "observe"
 
 
-def what_would_happen(
-    session: "Session", seat: Seat, query: m.Question, load: m.Load
-) -> Entry | None:
+def what_would_happen(session: Starts, seat: Seat, query: m.Question, load: m.Load) -> Entry | None:
     """`seat` is under those settings. Nothing is changed."""
     match query:
         case m.Spawn():
@@ -43,7 +37,7 @@ def _would(do: str, reason: Reason | None) -> Entry:
     return Entry(EVENT, text=f"would {do}", reason=reason)
 
 
-def _spawn(session: "Session", seat: Seat, spawn: m.Spawn, load: m.Load) -> Entry | None:
+def _spawn(session: Starts, seat: Seat, spawn: m.Spawn, load: m.Load) -> Entry | None:
     outcome, models = session.consider(seat, spawn, load), session.models_for(seat, spawn)
     if isinstance(outcome, Denial):
         entry = _would("wait for a slot" if outcome.waits_for else "be refused", outcome.reason)
@@ -62,7 +56,7 @@ def _spawn(session: "Session", seat: Seat, spawn: m.Spawn, load: m.Load) -> Entr
     return entry
 
 
-def _step(session: "Session", seat: Seat, step: m.Step, load: m.Load) -> Entry | None:
+def _step(session: Starts, seat: Seat, step: m.Step, load: m.Load) -> Entry | None:
     if step.first or not (agent := session.agents.get(step.agent)):
         return None
     binding = agent.binding

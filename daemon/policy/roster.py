@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...schemas import messages as m
 from ...schemas.records import Agent, Binding
 from .effects import Effects
+from .in_force import InForce
 from .limits import Totals
 from .models import Choice
 from .seat import Seat
@@ -80,6 +81,12 @@ class Roster:
     def bindings(self, seat: Seat) -> list[Binding]:
         """Of its running subagents that have taken a step; the others still get theirs."""
         return [agent.binding for agent in self.running(seat) if agent.has_run]
+
+    def in_force_for(self, seat: Seat, query: m.Question) -> InForce:
+        """Under which a skill runs, or a listing is made."""
+        binding = self._binding(query.agent) if isinstance(query, m.Skill | m.Listing) else None
+        unannounced = query.type if isinstance(query, m.Listing) else None
+        return seat.in_force.for_type(binding.subject if binding else unannounced)
 
     def recall(self, binding: Binding) -> None:
         """Keeps another's copy of a binding, unless ours is newer."""

@@ -39,7 +39,7 @@ class Offline:
         self._seat = Seat(self._host, self._in_force(), one_shot=joined.one_shot)
         self._spools = unstored(self._reader)
         self._by_type = SpendByType()
-        for spooled in self._spools.news():
+        for spooled in (not_stored := list(self._spools.news())):
             self._take_spooled(spooled)
         with contextlib.suppress(Unreadable):  # what we have heard still holds
             for day, type, tokens, cost in self._reader.spend_by_type(
@@ -47,7 +47,7 @@ class Offline:
             ):
                 self._by_type.add(day, type, Sum(tokens, cost))
         with contextlib.suppress(Unreadable):
-            read = spent_today(self._reader, now := time.time(), self._zone)
+            read = spent_today(self._reader, not_stored, now := time.time(), self._zone)
             self._heard.add(now, self._heard.on_day_of(now, self._zone).short_of(read))
         self._state.restore(self._seat, joined, m.Load(now=time.time()))
         self._follow(self._seat.as_written)

@@ -22,20 +22,19 @@ REWRITER = """export const register = on => {
 }"""
 # What the host charges for letting a subagent be finished, priced and shown less, were that free.
 EMPTY_HOOKS = """export const register = on => {
-  const pass = ($, e, next) => next(e)
   on('agent.spawn', ($, e, next) => next({ ...e, model: 'opus' }))
   on('turn.step', async function* ($, e, next) {
     const result = yield* next(e.agentId ? { ...e, effort: 'medium' } : e)
     if (e.agentId) await $.agent.list()
     return result
   })
-  on('tool.call', { agentId: /./ }, pass)
-  on('tool.call', { tool: 'Agent' }, pass)
-  on('session.append', { message: { name: ['skill_listing', 'agent_listing_delta'] } }, pass)
-  on('classic.SubagentStop', pass)
-  on('agent.report', pass)
-  on('turn.complete', pass)
-}"""
+  on('tool.call', { agentId: /./ }, PASS)
+  on('tool.call', { tool: 'Agent' }, PASS)
+  on('session.append', { message: { name: ['skill_listing', 'agent_listing_delta'] } }, PASS)
+  on('classic.SubagentStop', PASS)
+  on('agent.report', PASS)
+  on('turn.complete', PASS)
+}""".replace("PASS", "($, e, next) => next(e)")
 LIMITS = "dailyCost = 1000\nmaxAgentCost = 5"
 ONE_SHOT = "import json, sys; print(json.dumps({**json.load(sys.stdin), 'model': 'opus'}))"
 
@@ -93,7 +92,8 @@ def _race(home, rounds, calls, what, targets, flags=()):
     def run(*mod, env=None):
         home.api.requests.clear()
         _run(home, "[[main]]", *flags, *mod, env=env)
-        assert home.api.ran("w") == ["opus/medium"] * len(calls) * 3
+        ran = home.api.ran("w")
+        assert ran == ["opus/medium"] * len(calls) * 3, mod
 
     works = {
         "theirs": partial(run, *_mod(home, "rewriter", REWRITER)),

@@ -109,7 +109,7 @@ def test_a_frozen_daemon_does_not_freeze_the_screen(home):
 def test_the_agents_panel(home, api):
     home.define_agent("wide-日本語")
     terminal = Terminal(home)
-    terminal.say("hello")  # types are offered with the first request
+    terminal.say("hello")
     terminal.see("None finished")
     terminal.see(r"\? for shortcuts")
     terminal.click("◈")

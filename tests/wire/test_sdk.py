@@ -9,7 +9,7 @@ import pytest
 from rig import agent
 from rig.packages import ROOT
 
-(PROGRAM,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.DOTALL)
+(PROGRAM,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
 
 
 def run(home, program):

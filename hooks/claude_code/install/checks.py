@@ -28,7 +28,9 @@ _LOST_WHEN_MANAGED = (
     "this machine or login is managed. With managed settings, hideOffSkills removes a turned-off "
     "skill's description from listings but not its name. An agent type that preloads a turned-off "
     "skill with inline shell does not start; if that skill's file is not in a standard skills "
-    "folder, or a forked skill starts the agent, the shell runs and only the text is withheld."
+    "folder, or a forked skill starts the agent, the shell runs and only the text is withheld. "
+    "skillListing and agentListing do nothing, and a type turned off in mid-session may stay "
+    "listed."
 )
 _LOST_WITHOUT_MOD = (
     "the settings hook governs only Agent and Skill calls: not running subagents, workflows, "

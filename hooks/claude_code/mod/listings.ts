@@ -2,7 +2,7 @@
 // Hiding a type at `agent.offer` would cost a dispatch for every type at every request.
 import type { EngineInterface, On } from 'claude-code'
 import { known } from './known'
-import type { Listing, Relist } from './protocol'
+import type { Flags, Listing, Relist } from './protocol'
 import { ask, firstUpdate } from './relay'
 import { listed, subagentOf } from './runs'
 import { spawnOf } from './spawns'
@@ -15,6 +15,10 @@ const LISTING = {
 } as const
 const WITHHELD = { plugin: 'subagent-models', key: 'withheld' } as const
 
+const answers = new Map<
+  boolean,
+  { text: string; flags?: Flags; answer: Promise<string | undefined> }
+>()
 let lastOfSkills = ''
 let turn: Promise<unknown> = Promise.resolve()
 
@@ -63,11 +67,22 @@ async function forSubagent($: EngineInterface, text: string, ofAgents: boolean, 
   return forAnyone({ kind: 'listing', text, ofAgents, agent, type }, !!trims)
 }
 
+/** Unless types differ in what they are shown, one text has one answer until the next push. */
+function trimmed(listing: Listing) {
+  const { flags } = known
+  const last = answers.get(!!listing.ofAgents)
+  if (last?.text === listing.text && last.flags === flags && !flags?.trimsListings)
+    return last.answer
+  const answer = ask(listing).then(verdict => verdict.text)
+  answers.set(!!listing.ofAgents, { text: listing.text, flags, answer })
+  return answer
+}
+
 async function forAnyone(listing: Listing, trims: boolean) {
   // Even one that stays whole tells which skills have two names.
   const isNews = !listing.ofAgents && listing.text !== lastOfSkills
   if (isNews) lastOfSkills = listing.text
-  if (trims) return (await ask(listing)).text
+  if (trims) return trimmed(listing)
   if (isNews) void ask(listing).catch(() => {})
 }
 

@@ -8,6 +8,7 @@ import type { Command, Down, Join, Question, Reply, Up, Update, Verdict } from '
 
 const PATIENCE_MS = 8000
 const STARTS = 2
+export const FRESH_MS = 100
 
 type Waiter = {
   line: string
@@ -39,7 +40,7 @@ export function tell(message: Up | Facts | Listed | Charged) {
 
 /**
  * The host follows its settings files in mid-session, and under a policy raises no event for it.
- * It takes longer than `maxAge` to notice a change, so a burst of spawns can share one reading.
+ * It takes longer than `FRESH_MS` to notice a change, so a burst of spawns can share one reading.
  */
 export function tellFacts($: EngineInterface, maxAge = 0) {
   if (reading && performance.now() - reading.at < maxAge) return reading.done

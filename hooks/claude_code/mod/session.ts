@@ -16,11 +16,6 @@ import { mayBePane } from './waiting'
 // Kept in the transcript, so that a fork of this session can tell where it came from.
 const ORIGIN = { plugin: 'subagent-models', key: 'session' } as const
 
-const FRESH_MS = 100
-
-/** Those that a teammate has had. */
-const roles = new Set<string>()
-
 async function identify($: EngineInterface) {
   const [id, origin] = await Promise.all([$.session.id(), $.state.get(ORIGIN)])
   known.session = id
@@ -105,20 +100,7 @@ export function followSession(on: On) {
     return result
   })
 
-  // These three run before our other hooks, and are each a way for a subagent to start.
-  on('agent.spawn', { fork: false }, async ($, e, next) => {
-    await tellFacts($, FRESH_MS)
-    if (e.isTeammate || roles.has(e.subagentType)) {
-      roles.add(e.subagentType)
-      tell({ kind: 'listed', type: e.subagentType, isTeammate: e.isTeammate })
-    }
-    return next(e)
-  })
-  on(
-    'tool.call',
-    { tool: ['Skill', 'Agent'] },
-    async ($, e, next) => (await tellFacts($, FRESH_MS), next(e)),
-  )
+  // This runs before our other hooks, and is a way for a subagent to start.
   on('command.run', { command: /./ }, async ($, e, next) => {
     await tellFacts($)
     return next(e).finally(() => tellFacts($).catch(() => {})) // it may have been /cd

@@ -2,7 +2,7 @@
 import type { CommandInfo, EngineInterface, On } from 'claude-code'
 import { BROKEN, known, NAME } from './known'
 import type { Skill } from './protocol'
-import { ask, tell } from './relay'
+import { ask, FRESH_MS, tell, tellFacts } from './relay'
 import { subagentOf } from './runs'
 
 let commands: string[] = []
@@ -49,6 +49,7 @@ export async function refusal(name: string, more?: Partial<Skill>) {
 
 export function governSkills(on: On) {
   on('tool.call', { tool: 'Skill' }, async ($, e, next) => {
+    await tellFacts($, FRESH_MS)
     if (!isSkill(e.skill)) await reportSkills($)
     const deny = await refusal(e.skill, { runs: true, agent: subagentOf(e) })
     if (deny) return { deny }

@@ -2,12 +2,14 @@
 import type { EngineInterface, On, TurnStepInput } from 'claude-code'
 import { BROKEN, known } from './known'
 import type { Spawn } from './protocol'
-import { ask, tell } from './relay'
+import { ask, FRESH_MS, tell, tellFacts } from './relay'
 import { label, type Level } from './runs'
 import { admitted, isReloaded, patiently } from './slots'
 
 const calls = new Map<string, { effort?: string; effortReplaced?: boolean }>()
 const starting = new Set<Promise<unknown>>()
+/** Those that a teammate has had. */
+const roles = new Set<string>()
 const spawns = new Map<string, Spawn>()
 
 /** What each loop would send without us; the main loop's is under `undefined`. */
@@ -43,6 +45,7 @@ function withDefault<T>($: EngineInterface, model: string, start: () => Promise<
 export function governSpawns(on: On) {
   // Only the call can set the effort of the subagent's side requests.
   on('tool.call', { tool: 'Agent' }, async ($, e, next) => {
+    await tellFacts($, FRESH_MS)
     const verdict = await ask({ kind: 'call', type: e.subagent_type, effort: e.effort })
     if (verdict.deny) return { deny: verdict.deny }
     calls.set(e.tool_use_id, { effort: e.effort, effortReplaced: !!verdict.effort })
@@ -59,6 +62,10 @@ export function governSpawns(on: On) {
   })
 
   on('agent.spawn', async ($, e, next) => {
+    await tellFacts($, FRESH_MS)
+    if (e.isTeammate) roles.add(e.subagentType)
+    if (roles.has(e.subagentType))
+      tell({ kind: 'listed', type: e.subagentType, isTeammate: e.isTeammate })
     const spawn: Spawn = {
       kind: 'spawn',
       ticket: crypto.randomUUID(),
