@@ -54,6 +54,9 @@ def released(request, home):
             sums = db.execute("SELECT sum(tokens), sum(cost) FROM spend").fetchone()
             db.execute("DELETE FROM spend")
             db.execute("INSERT INTO spend VALUES (?, ?, ?)", (time.time() // 900, *sums))
+        if request.param in FIXTURES[2:]:
+            db.execute("UPDATE undo SET time = ?", (time.time(),))
+            db.execute("UPDATE undo SET scope = ? WHERE scope LIKE '/%'", (str(home.config),))
         db.execute("UPDATE sessions SET cwd = ?", (str(home.project),))
     return request.param
 
@@ -61,13 +64,17 @@ def released(request, home):
 def test_it_opens_whole_and_is_backed_up_first(home, released):
     before, usage = dump(home.state / "state.db"), json.loads((released / "usage.json").read_text())
     assert home.cli("log", "--json") == (released / "log.jsonl").read_text()
-    assert len(home.cli("log", "--since", "2000-01-01").splitlines()) == len(home.log())
+    shown = [entry for entry in home.log() if not entry.get("expected")]
+    assert len(home.cli("log", "--since", "2000-01-01").splitlines()) == len(shown)
     assert holds(json.loads(home.cli("usage", "--by", "type", "--json")), usage)
 
     status = json.loads(home.cli("status", "--json", "--session", SESSION))
     theirs = json.loads((released / "session.json").read_text()) | {"cwd": str(home.project)}
     assert holds(status["sessions"][0], theirs) and not status["daemon"]["problems"]
-    assert holds(status["defaults"], tomllib.loads(home.config.read_text()))
+    if (later := released / "settings.json").exists():  # its file has tables that narrow
+        assert holds(home.status(), json.loads(later.read_text()))
+    else:
+        assert holds(status["defaults"], tomllib.loads(home.config.read_text()))
     assert status["daemon"]["tokensToday"] == sum(total["tokens"] for total in usage["totals"])
     assert "never" not in next(s for s in home.cli("skills").splitlines() if "kit:tdd" in s)
     assert "Explore" in home.cli("agents")
@@ -85,6 +92,15 @@ def test_each_stored_subagent_resumes_on_its_binding(home, released):
         step = {"agent": old["id"], "model": old["hostModel"], "first": True}
         new = plugin.ask(SESSION, "step", **step)["binding"]
         assert holds(new, {key: old[key] for key in ("type", "model", "modelReason", "askedModel")})
+
+
+@pytest.mark.parametrize("released", FIXTURES[2:], indirect=True, ids=lambda folder: folder.name)
+def test_its_changes_can_be_undone_and_its_other_host_is_known(home, released):
+    assert "30" in home.cli("staleDays")
+    home.cli("undo")
+    assert home.status()["defaults"]["staleDays"] == 21
+    assert "deepseek-v4-pro" in home.cli("models", "--host", "dsh")
+    assert "deepseek-v4-pro" in home.cli("log", "--host", "dsh")
 
 
 @pytest.mark.parametrize("released", FIXTURES[:-1], indirect=True, ids=lambda folder: folder.name)
