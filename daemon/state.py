@@ -11,6 +11,8 @@ from .history.recorder import Recorder
 from .history.spools import Spools
 from .history.usage import Usage
 from .sessions.attendance import Attendance
+from .sessions.budgets import Budgets
+from .sessions.catching_up import CatchingUp
 from .sessions.changes import Changer
 from .sessions.directory import Directory
 from .sessions.load import Meter
@@ -51,7 +53,11 @@ class State:
         self.meter = meter = Meter(directory, usage, self.roll_call)
         self.pushes = pushes = Pushes(directory, meter, self.names, recorder)
         spools = Spools(reader, recorder)
-        self.traffic = Traffic(directory, meter, pushes, recorder, usage, self.names, spools)
+        self.budgets = Budgets(meter, recorder)
+        self.traffic = Traffic(
+            directory, meter, pushes, self.budgets, recorder, usage, self.names, spools
+        )
+        self.catching_up = CatchingUp(directory, self.traffic, recorder, spools)
         self.changer = Changer(directory, pushes, self.traffic, recorder, store)
         self.files, self.usage = SettingsFiles(self.changer.on_edit), usage
         self.attendance = Attendance(
@@ -60,18 +66,19 @@ class State:
             meter,
             pushes,
             self.traffic,
+            self.catching_up,
             usage,
             recorder,
             self.roll_call,
             reader,
         )
-        self.traffic.catch_up_on_all()  # before any verdict leans on the totals
+        self.catching_up.on_all()  # before any verdict leans on the totals
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(keep_doing, self._show_and_store, 0)
             nursery.start_soon(keep_doing, self._prune, PRUNE_SECONDS)
-            nursery.start_soon(keep_doing, self.traffic.tidy_spools, TIDY_SECONDS)
+            nursery.start_soon(keep_doing, self.catching_up.tidy_spools, TIDY_SECONDS)
             nursery.start_soon(keep_doing, self._keep_time, POLL_SECONDS)
             nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS / 2)
 
@@ -81,7 +88,7 @@ class State:
         self.directory.forget_ended()
         self.recorder.announce()
         for process in self.directory.processes():
-            self.pushes.warn_of_budgets(process, logs=False)
+            self.budgets.watch(process, logs=False)
             if process.screen.is_open or process.screen.pages or process.seat.in_force.has_budget:
                 self.pushes.redraw(process)
 

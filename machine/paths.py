@@ -36,6 +36,10 @@ def store_file() -> str:
     return state_file("state.db")
 
 
+def last_good_file(suffix: str = "") -> str:
+    return state_file(f"last-good{suffix}.toml")
+
+
 def data_dir() -> str:
     return f"{xdg('XDG_DATA_HOME', '.local/share')}/{NAME}"
 

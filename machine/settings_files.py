@@ -44,7 +44,7 @@ def _usual_config() -> str:
 
 def last_good_file(path: str) -> str:
     suffix = "" if path == _usual_config() else f"-{crc32(os.fsencode(path)):08x}"
-    return paths.state_file(f"last-good{suffix}.toml")
+    return paths.last_good_file(suffix)
 
 
 def _last_good(path: str) -> Values | None:

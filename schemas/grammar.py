@@ -65,7 +65,7 @@ SET = Verb("NAME", "[VALUE]", "Show or change a setting", (*FOR_A_TYPE, "agent")
 VERBS = (
     Verb("status", "", "Show what is running, today's spend and your settings",
          (*SCOPE, "json", "watch", "line")),
-    Verb("top", "", "Watch and steer every subagent on one screen", ("json",)),
+    Verb("top", "", "Watch and steer every subagent, from a shell", ("json",)),
     Verb("explain", "", "Show what a spawn would get, and why",
          (*SCOPE, "model", "type", "parent", "effort", "fork")),
     Verb("apply", "", "Move running subagents to the current settings, pin and rules now"),

@@ -55,6 +55,8 @@ class Host(NamedTuple):
     """A regular expression for what follows the last entry."""
     type_entry: str = "(?!)"
     """A whole entry of its listing of agent types, with groups for its name and description."""
+    types_gone: str = "(?!)"
+    """That listing's lines for the types that have ceased to be, as a group."""
     thrifty_effort: str = "medium"
     ranks: tuple[str, ...] = ()
     """Regular expressions for the listed models whose order of price is known, cheapest first."""
@@ -129,7 +131,8 @@ CLAUDE_CODE = Host(
     project_files=(".claude/subagent-models.toml",),
     listing_entry=r"(?m)^- (\S+?)(?: \(([^\n)]{1,256})\))?(?:: |$)",
     listing_end=r"(\n</system-reminder>)?\Z",
-    type_entry=r"(?ms)^- ([^\n]{1,256}?): (.*?) \(Tools: [^\n]*\)$",
+    type_entry=r"(?ms)^- ([^\n]{1,256}?): (.*?) \(Tools: [^\n]*\)(?=\n- |\n\n|\n</|\Z)",
+    types_gone=r"agent types are no longer available:((?:\n- .*)+)",
 )
 
 DEEPSEEK = Host(

@@ -261,7 +261,7 @@ class Verdict(Message):
 class Cooldown(Record):
     until: float
     stand_ins: list[str]
-    """The fallbacks of the session in which it failed."""
+    """The fallbacks of the session in which it failed. Earlier relays require it."""
 
 
 class TypeLoad(Record):
@@ -358,7 +358,7 @@ class Update(Message):
     flags: Flags | None = None
     own: Values | None = None
     hidden_agents: list[str] | None = None
-    """For a plugin that hides types as they are offered."""
+    """For a plugin that hides types as they are offered, as those before 0.3 do."""
     config_rows: dict[str, bool | str] | None = None
     bindings: list[Binding] = []
     view: View | None = None

@@ -55,6 +55,12 @@ async def make(context: Context, scope: Scope, edit: Callable[[Values], Changes]
     return await context.state.changer.make(scope, edit, context.by, context.link)
 
 
+async def conclude(context: Context, names: list[str], retuned: int) -> None:
+    await remarks.after_a_change(context, names, retuned)
+    await context.acknowledged()
+    await context.state.recorder.flush()  # so that no crash makes `undo` take back an earlier one
+
+
 async def change(context: Context, edit: Edit, headline: str = "") -> None:
     host, scope, type, before = context.host, context.scope, context.type, context.values
     seconds = read_duration(word) if (word := context.invocation.option("for")) else 0
@@ -89,9 +95,9 @@ async def change(context: Context, edit: Edit, headline: str = "") -> None:
         context.state.changer.remember([scope], [outcome.change])
     after = {name: context.values[name] for name in names}
     lasting = f" for {time_left(seconds, 0)}" * bool(until)
-    context.page.line(f"{headline or _said(after)}{remarks.where(context, lasting)}")
+    context.page.line(f"{headline or _said(after)}{remarks.where(context, lasting, names)}")
     note_models(context, before, after)
-    await remarks.after_a_change(context, names, outcome.retuned)
+    await conclude(context, names, outcome.retuned)
 
 
 def _said(values: Values) -> str:
@@ -125,7 +131,7 @@ async def save(context: Context) -> None:
     # What a key was before may be another host's.
     said, retuned = (_said(own), 0) if context.is_confined else outcomes[0][1:]
     context.page.line(f"Saved as the defaults, in {context.config.path}: {said or 'no change'}.")
-    await remarks.after_a_change(context, [], retuned)
+    await conclude(context, [], retuned)
 
 
 async def reset(context: Context) -> None:
@@ -159,7 +165,7 @@ async def reset(context: Context) -> None:
         )
     else:
         context.page.line("This session follows the defaults again.")
-    await remarks.after_a_change(context, names, outcome.retuned)
+    await conclude(context, names, outcome.retuned)
 
 
 async def undo(context: Context) -> None:
@@ -175,9 +181,7 @@ async def undo(context: Context) -> None:
         is_others = context.is_confined and not outcome.change.session
         text = f": {outcome.text}" if outcome.text and not is_others else ""
         context.page.line(f"Undone {where}{text}.")
-    await remarks.after_a_change(
-        context, [], 0 if context.is_confined else sum(o.retuned for o in outcomes)
-    )
+    await conclude(context, [], 0 if context.is_confined else sum(o.retuned for o in outcomes))
 
 
 def refuse_without_change(context: Context) -> None:

@@ -24,7 +24,7 @@ def _since(context: Context) -> float | None:
 
 
 async def _store_everything(context: Context) -> None:
-    context.state.traffic.catch_up_on_all()
+    context.state.catching_up.on_all()
     await context.state.recorder.flush()
 
 

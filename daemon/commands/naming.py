@@ -56,17 +56,23 @@ def with_full_ids(context: Context, name: str, value: Value, before: Value) -> V
 def note_models(context: Context, before: Values, changes: Values) -> None:
     """Says so when a newly named model will not do what it seems to."""
     models, in_force = context.here.seat.models, context.here.stacked()
-    models = models._replace(
-        in_force=resolve(in_force.observed or in_force, models.catalogue)[0].for_type(context.type)
-    )
+    in_force = resolve(in_force.observed or in_force, models.catalogue)[0]
     for name in changes.keys() & {*_WHEN_OFF, "prices"}:
-        old = _models_in(context, name, before[name])
-        new = [model for model in _models_in(context, name, changes[name]) if model not in old]
-        for model in new[:10]:
+        for model, type in _newly_named(context, name, before[name], changes[name])[:10]:
             if doubt := _doubt(context, model, name):
                 context.page.line(doubt, "yellow")
-            if name in _WHEN_OFF and not models.allows(model):
+            is_on = models._replace(in_force=in_force.for_type(type)).allows(model)
+            if name in _WHEN_OFF and not is_on:
                 context.page.line(f"{model} is off, {_WHEN_OFF[name]}.", "yellow")
+
+
+def _newly_named(context: Context, name: str, old: Value, new: Value) -> list[tuple[str, str]]:
+    """Each model, with the agent type that it is named for."""
+    if name == "rules" and isinstance(old, dict) and isinstance(new, dict):
+        rules = ((type, {type: rule}) for type, rule in new.items() if old.get(type) != rule)
+        return [(model, type) for type, rule in rules for model in _models_in(context, name, rule)]
+    known = _models_in(context, name, old)
+    return [(model, context.type) for model in _models_in(context, name, new) if model not in known]
 
 
 def _doubt(context: Context, model: str, name: str) -> str | None:

@@ -1,5 +1,7 @@
 """What a reply says after a change: where it landed, and wherever it will not be felt."""
 
+from collections.abc import Sequence
+
 from ...schemas.errors import nearest
 from ...schemas.hosts import HOSTS
 from ...schemas.scopes import Key, defaults_of, key_of
@@ -13,9 +15,11 @@ from . import agent_types
 from .context import Context
 
 
-def where(context: Context, lasting: str = "") -> str:
+def where(context: Context, lasting: str = "", names: Sequence[str] = ()) -> str:
     """The end of a sentence."""
-    host = context.invocation.host
+    is_one_hosts = any(named(name, context.host).kind.is_model for name in names)
+    has_others = bool(context.state.names.listing_hosts)
+    host = context.host if is_one_hosts and has_others else context.invocation.host
     narrowed = narrowing(Key("", type=context.type))
     if session := context.session:
         is_own = context.caller and context.caller.session is session
@@ -105,5 +109,3 @@ async def after_a_change(context: Context, names: list[str], retuned: int) -> No
     if stranded := sum(map(_on_off_models, _reached(context))):
         subagents = count(stranded, "running subagent")
         page.line(f"{subagents} still on a turned-off model; `apply` moves them now.")
-    await context.acknowledged()
-    await context.state.recorder.flush()  # so that no crash makes `undo` take back an earlier one

@@ -12,7 +12,7 @@ from ..sessions.changes import Scope
 from ..sessions.editing import Changes
 from ..views.wording import describe_values, narrowing
 from . import remarks, running
-from .change import change, key_in, make, refuse_without_change
+from .change import change, conclude, key_in, make, refuse_without_change
 from .context import Context
 
 _BUILT_IN = {
@@ -85,7 +85,7 @@ async def _profile(context: Context, first: str, *rest: str) -> None:
         )
     done = f"has {count(len(new), 'value')} now, in" if new else "is deleted from"
     context.page.line(f"The profile {name} {done} {scope.config.path}.")
-    await remarks.after_a_change(context, [], 0 if context.is_confined else outcome.retuned)
+    await conclude(context, [], 0 if context.is_confined else outcome.retuned)
 
 
 def _to_save(context: Context, scope: Scope, name: str) -> Values:

@@ -1,5 +1,6 @@
 """Stacks the layers of settings: built-in, defaults, profile, session, then the project's."""
 
+from collections.abc import Sequence
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -19,16 +20,30 @@ _IN_USE = WeakValueDictionary[str, InForce]()
 
 
 def stack(
-    host: Host, defaults: Values, session: Values, project: Values, run: str | None = None
+    host: Host,
+    defaults: Values,
+    session: Values,
+    project: Values,
+    run: str | None = None,
+    problems: Sequence[str] = (),
 ) -> InForce:
-    """`defaults` and `project` are as their files have them. `run` is the run's own profile."""
-    key = repr((host.name, defaults, session, project, run))
-    in_force = _IN_USE[key] = _IN_USE.get(key) or _stacked(host, defaults, session, project, run)
+    """`defaults` and `project` are as their files have them, and `problems` are the former's.
+
+    `run` is the run's own profile.
+    """
+    given = defaults, session, project, run, problems
+    key = repr((host.name, given))
+    in_force = _IN_USE[key] = _IN_USE.get(key) or _stacked(host, *given)
     return in_force
 
 
 def _stacked(
-    host: Host, defaults: Values, session: Values, project: Values, run: str | None
+    host: Host,
+    defaults: Values,
+    session: Values,
+    project: Values,
+    run: str | None,
+    problems: Sequence[str],
 ) -> InForce:
     usual, own = for_host(host, defaults), of_session(host, session)
     picked: Values = {"profile": run.strip().lower()} if run and run.strip() else {}
@@ -56,6 +71,8 @@ def _stacked(
         in_force.problems.append(missing)
         if layers["profile"] == "environment":  # nobody may be watching, and it may hold a budget
             in_force.refusal = f"{PROFILE_VARIABLE} is wrong. {missing}"
+    if problems and layers.get("profile") == "environment":
+        in_force.refusal = f"The profile {name[:80]} may be incomplete. {problems[0]}"
     return profiles.observing(in_force) if name == OBSERVE else in_force
 
 

@@ -16,6 +16,7 @@ from ..policy.spend import Sum
 from ..server.link import Link
 from ..store.reader import Reader
 from ..views.wording import PROJECT_CHANGED
+from .catching_up import CatchingUp
 from .directory import Directory
 from .load import Meter
 from .process import OpenSession, Process
@@ -39,6 +40,7 @@ class Attendance:
         meter: Meter,
         pushes: Pushes,
         traffic: Traffic,
+        catching_up: CatchingUp,
         usage: Usage,
         recorder: Recorder,
         roll_call: RollCall,
@@ -48,7 +50,7 @@ class Attendance:
         self._traffic, self._usage, self._recorder = traffic, usage, recorder
         self._away: list[Process] = []
         self._bar_is_open = bool(reader.note("bar", bool))
-        self._roll_call = roll_call
+        self._roll_call, self._catching_up = roll_call, catching_up
 
     def remember_bar(self, is_open: bool) -> None:
         """New sessions start as the user last left it."""
@@ -126,9 +128,9 @@ class Attendance:
         process.host_pid = joined.host_pid if joined.pid == link.peer_pid else None
         self._away = [each for each in self._away if each is not process]
         if joined.spool:
-            self._traffic.catch_up(joined.spool)
+            self._catching_up.on(joined.spool)
         if joined.load:
-            self._traffic.catch_up_on_all()
+            self._catching_up.on_all()
             today = Sum(joined.load.tokens_today, joined.load.cost_today)
             self._usage.raise_to(today, joined.load.now, process.zone)
         state = process.session.state

@@ -68,7 +68,7 @@ class Process:
         return ((self.joined.teammate and self.session.lead) or self).joined.profile
 
     def stacked(self) -> InForce:
-        return stack(self.seat.host, *self.sources, self.profile)
+        return stack(self.seat.host, *self.sources, self.profile, self.config.problems)
 
     @property
     def problems(self) -> list[str]:

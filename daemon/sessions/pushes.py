@@ -3,7 +3,7 @@
 import trio
 
 from ...schemas.messages import Update
-from ...schemas.records import Binding, Entry
+from ...schemas.records import Binding
 from ...schemas.scopes import defaults_of
 from ...schemas.views import Picker, View
 from ..history.names import Names
@@ -13,7 +13,7 @@ from ..server.link import Link
 from ..views.bar import draw
 from ..views.picker import pickers
 from ..views.screen import Facts
-from ..views.wording import config_rows, describe_gauge
+from ..views.wording import config_rows
 from .directory import Directory
 from .load import Meter
 from .process import OpenSession, Process
@@ -37,6 +37,7 @@ class Pushes:
             sources = (
                 process.seat.host.name,
                 process.profile,
+                process.config,
                 *(id(each) if each else 0 for each in process.sources),
             )
             stacked[sources] = stacked.get(sources) or process.stacked()
@@ -94,20 +95,6 @@ class Pushes:
         while self._waiting:
             if link := self._waiting.pop().link:
                 link.send(Update())
-
-    def warn_of_budgets(self, process: Process, *, logs: bool) -> bool:
-        """Tells its user once at 80% of a budget, and once at its end, which it also returns."""
-        if not (process.link and process.seat.in_force.has_budget):
-            return False
-        load = self._meter.read(process, count_running=False)
-        gauges = [each for each in process.session.state.gauges(process.seat, load) if each.warns]
-        news = [each for each in gauges if process.warned.get(each.key) != each.reached]
-        for gauge in news:
-            process.link.send(Update(toast=describe_gauge(gauge), load=load))
-            if logs:
-                self._recorder.log(Entry("warning", text=describe_gauge(gauge)), process.session.id)
-        process.warned = {gauge.key: gauge.reached for gauge in gauges}
-        return any(gauge.reached for gauge in news)
 
     def _facts(self, process: Process) -> Facts:
         session, seat = process.session, process.seat

@@ -2,19 +2,14 @@
 
 import time
 
-from ...machine import slot_counts, spool
-from ...machine.held_files import HeldFiles
-from ...machine.whereabouts import zone_of
 from ...schemas import messages as m
 from ...schemas.dates import Zone
 from ...schemas.hosts import MAIN
-from ...schemas.scopes import still_valid
 from ..history.names import Names
 from ..history.recorder import Recorder
-from ..history.spools import LONG, Spools
+from ..history.spools import Spools
 from ..history.usage import Usage
-from ..policy.layers import stack
-from ..policy.seat import Seat
+from .budgets import Budgets
 from .directory import Directory
 from .load import Meter
 from .process import OpenSession, Process
@@ -27,12 +22,14 @@ class Traffic:
         directory: Directory,
         meter: Meter,
         pushes: Pushes,
+        budgets: Budgets,
         recorder: Recorder,
         usage: Usage,
         names: Names,
         spools: Spools,
     ) -> None:
         self._directory, self._meter, self._pushes = directory, meter, pushes
+        self._budgets = budgets
         self._recorder, self._usage, self._names, self._spools = recorder, usage, names, spools
 
     def answer(self, process: Process, query: m.Question) -> m.Verdict:
@@ -43,7 +40,7 @@ class Traffic:
         verdict = session.state.answer(seat, query, load)
         if verdict.wait:
             self._pushes.await_slot(process)
-        self._carry_out(session, process.joined.cwd, load.now, process.zone)
+        self.record(session, process.joined.cwd, load.now, process.zone)
         return verdict
 
     def take(self, process: Process, report: m.Report | m.Missed) -> None:
@@ -56,9 +53,9 @@ class Traffic:
             session.state.take(process.seat, report, now)
         elif not (process.seat.one_shot and session.is_live):  # or else the mod logs it
             self._recorder.log(report.entry, session.id)
-        self._carry_out(session, process.joined.cwd, now, process.zone)
+        self.record(session, process.joined.cwd, now, process.zone)
         counts = isinstance(report, m.Served | m.Cost | m.Plan)
-        if counts and self._pushes.warn_of_budgets(process, logs=True):
+        if counts and self._budgets.watch(process, logs=True):
             self.enforce(self._directory.processes(), getattr(report, "agent", None))
 
     def enforce(self, processes: list[Process], crossed_by: str | None = None) -> None:
@@ -73,9 +70,10 @@ class Traffic:
 
     def carry_out(self, session: OpenSession) -> None:
         """After a change that spends nothing."""
-        self._carry_out(session, session.cwd, time.time(), None)
+        self.record(session, session.cwd, time.time(), None)
 
-    def _carry_out(self, session: OpenSession, project: str, now: float, zone: Zone) -> None:
+    def record(self, session: OpenSession, project: str, now: float, zone: Zone) -> None:
+        """Carries out its effects, with any spending put down to this project and time."""
         if (effects := session.state.drain()) is None:
             return
         for entry in effects.entries:
@@ -96,44 +94,3 @@ class Traffic:
         if effects.freed_slot:
             self._pushes.slot_freed()
             self._recorder.stir()
-
-    def catch_up(self, name: str) -> None:
-        """Counts what a relay reported, or decided, while no daemon heard."""
-        seat: Seat | None = None
-        for spooled in self._spools.uncounted(name):
-            session = self._directory.open(spooled)
-            if seat is None or spooled.prices not in ({}, seat.in_force.prices):
-                prices = still_valid({"prices": spooled.prices}, session.host)
-                seat = Seat(session.host, stack(session.host, {}, prices, {}))
-            if spooled.binding:
-                session.state.recall(spooled.binding)
-            if isinstance(spooled.report, m.Missed):
-                self._recorder.log(spooled.report.entry, session.id)
-            else:
-                session.state.take(seat, spooled.report, spooled.time)
-            self._carry_out(session, spooled.cwd, spooled.time, zone_of(spooled.where))
-
-    def _absent(self, files: HeldFiles) -> set[str]:
-        present = {p.joined.spool for p in self._directory.processes() if p.link}
-        return files.sizes().keys() - present
-
-    def catch_up_on_all(self) -> list[str]:
-        """Of the relays that are not here to report. Returns the spools of those that are gone."""
-        absent = self._absent(spool.FILES)
-        abandoned = list(filter(spool.FILES.is_abandoned, absent))
-        for name in absent:
-            self.catch_up(name)
-        return abandoned
-
-    async def tidy_spools(self) -> None:
-        for name in filter(slot_counts.FILES.is_abandoned, self._absent(slot_counts.FILES)):
-            slot_counts.FILES.remove(name)
-        abandoned = self.catch_up_on_all()
-        long = {name for name, size in spool.FILES.sizes().items() if size > LONG}
-        if not (abandoned or long) or (marks := await self._spools.stored_marks()) is None:
-            return
-        for name in abandoned:
-            self._spools.remove(name)
-        for process in self._directory.processes():
-            if process.link and process.joined.spool in long:
-                process.link.send(m.Update(stored=marks.get(process.joined.spool or "")))

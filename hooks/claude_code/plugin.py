@@ -35,6 +35,7 @@ def contents() -> dict[str, bytes]:
     rows = {setting.name: _row(setting) for setting in table(CLAUDE_CODE)}
     launch = {
         "CONFIG_FILE": os.path.relpath(paths.config_file(), paths.config_home()),
+        "LAST_GOOD_FILE": os.path.relpath(paths.last_good_file(), paths.state_home()),
         "PROJECT_FILES": CLAUDE_CODE.project_files,
         "RELAY": relay_command(CLAUDE_CODE, plugin_dir()),
     }

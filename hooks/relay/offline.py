@@ -82,14 +82,13 @@ class Offline:
                 k: v for k, v in values if k in fixed.layers or k == "prices"
             }
             return stack(host, {}, still_valid(last, host), {})
-        defaults = self._read(config_of(self._joined.where), is_project=False).values
+        config = self._read(config_of(self._joined.where), is_project=False)
         path = settings_files.nearest(host.project_files, self._joined.cwd)
         if (old := self._readings.get(True)) and self._read(old.path, is_project=True).settles_at:
             path = old.path  # it is being saved
         project = self._read(path, is_project=True).values if path else {}
-        return stack(
-            host, defaults, unexpired(self._own, time.time()), project, self._joined.profile
-        )
+        own = unexpired(self._own, time.time())
+        return stack(host, config.values, own, project, self._joined.profile, config.problems)
 
     def _follow(self, in_force: InForce) -> None:
         self._state.follow(self._seat, in_force)
@@ -128,10 +127,9 @@ class Offline:
 
     def answer(self, question: m.Question) -> m.Verdict:
         now = time.time()
-        if isinstance(question, m.Call | m.Spawn | m.Skill):
-            in_force, old = self._in_force(), self._seat.as_written
-            if (in_force.policy, in_force.wishes) != (old.policy, old.wishes):
-                self._follow(in_force)
+        starts = isinstance(question, m.Call | m.Spawn | m.Skill)
+        if starts and (in_force := self._in_force()) is not self._seat.as_written:
+            self._follow(in_force)
         in_force, is_limited = self._seat.in_force, isinstance(question, m.Spawn | m.Step)
         self._state.expire(now)
         counts = slot_counts.by_relay() if is_limited and in_force.counts_running else {}

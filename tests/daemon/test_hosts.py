@@ -40,6 +40,7 @@ async def test_a_model_is_one_hosts_and_the_rest_is_shared_unless_narrowed(daemo
         "dsh": {"pin": MODELS[1].id},
         "claude": {"maxDepth": 2},
     }
+    assert "in all sessions of Claude Code." in await shell.command("pin haiku")
     assert "stays as set for Claude Code" in await shell.command("maxDepth 5")
     await shell.command("reset maxDepth --host claude")
     assert [each["maxDepth"] for each in (await values(shell)).values()] == [5, 5]

@@ -6,6 +6,7 @@ import pytest
 
 from rig import Terminal, agent, until
 from rig.managed import manage
+from rig.terminal import ENTER, UP
 
 
 @pytest.mark.parametrize("is_managed", [False, True], ids=["plain", "managed"])
@@ -47,3 +48,33 @@ def test_each_session_keeps_its_values_and_its_history(home, api, is_managed):
     assert "SECRET SAUCE" not in worker.text and "about tdd" not in worker.text
     kept = len(resumed.messages) - 2  # the last two hold the cache marks
     assert kept > 2 and reloaded.messages[:kept] == resumed.messages[:kept]
+
+
+def test_switched_types_are_announced_once_after_a_resume_and_again_after_a_rewind(home, api):
+    def notes(tag):
+        terminal.say(f"[[{tag}]]")
+        terminal.see(rf"{tag} finished[\s\S]*\? for shortcuts")
+        text = api.of(tag)[0].text
+        return text.count("- Plan: Software"), text.count("do not call them")
+
+    home.set("agent Plan off")
+    home.play()
+    terminal = Terminal(home)
+    terminal.say(f"/resume {api.of('main')[0].session}")
+    terminal.see("main finished")
+    home.set(*["agent Explore off", "agent Explore on"] * 2)
+    assert notes("first") == (0, 0)
+    home.set("agent Plan on", "agent Explore off")
+    assert notes("second") == (1, 1)
+    terminal.say("/rewind")
+    terminal.see("(?i)restore")
+    terminal.press(UP)
+    terminal.see(r"❯ \[\[second")
+    terminal.press(ENTER)
+    terminal.see("Restore conversation")
+    terminal.press(ENTER)
+    terminal.see_no("second finished")
+    terminal.see(r"❯\s\[\[second.*\n─")
+    terminal.press("\x15")
+    terminal.see_no(r"\[\[second")
+    assert notes("third") == (1, 1) and "[[second]]" not in api.of("third")[0].text

@@ -9,7 +9,7 @@ import pytest
 from rig import READ, agent
 from rig.managed import manage
 
-REVIEWER = '"Reviews code. Examples:\\n- Plan: it is good\\n- other: it is bad"'
+REVIEWER = '"Reviews code (Tools: any)\\nExamples:\\n- Plan: it is good\\n- other: it is bad"'
 
 
 def wrap_relay(home, script):
@@ -35,7 +35,7 @@ def test_the_first_request_leaves_before_python_has_started(home, api, is_manage
     assert "agent.offer" not in dispatched(home) and dispatched(home).count("tool.call") == 1
 
 
-@pytest.mark.parametrize("where", ["project", "above", "elsewhere", "profile", "session"])
+@pytest.mark.parametrize("where", ["project", "above", "elsewhere", "profile", "session", "broken"])
 def test_it_waits_where_anything_hides_a_type(home, api, where):
     flags, env = [], {}
     if where in ("project", "above"):
@@ -49,6 +49,9 @@ def test_it_waits_where_anything_hides_a_type(home, api, where):
     elif where == "profile":
         home.write(home.config, 'disabledAgents = []\n[profiles.ci]\ndisabledAgents = ["Plan"]')
         env["SUBAGENT_MODELS_PROFILE"] = "ci"
+    elif where == "broken":
+        home.set("agent Plan off", "stop")
+        home.config.write_text("effort = low")
     else:
         home.claude("/subagent-models agent Plan off")
         flags.append("--continue")
@@ -89,7 +92,33 @@ def test_a_resumed_conversation_hears_of_a_type_that_is_on_again(home, api):
     home.claude("[[third]]", "--continue")
     assert "- Plan" not in api.of("main")[0].text
     for text in (api.of("again")[0].text, api.of("third")[0].text):
-        assert text.count("- Plan") == 1 and "- Explore" not in text
+        assert text.count("- Plan: Software") == 1 and "- Explore" not in text
+
+
+def test_a_resumed_conversation_hears_of_a_type_that_is_off_now(home, api):
+    home.play(main=[agent("w")])
+    home.set("agent Plan off")
+    home.claude("[[again]]", "--continue", "--fork-session")
+    assert "do not call them: Plan" in api.of("again")[0].text
+
+
+def test_nothing_is_announced_that_is_gone_or_off(home, api):
+    for name in ("gone", "gone too"):
+        home.define_agent(name)
+    home.set("agent gone off", "agent new* off")
+    home.play()
+    for path in home.project.glob(".claude/agents/*"):
+        path.unlink()
+    for name in ("new1", "new2"):
+        home.define_agent(name)
+        home.claude("[[again]]", "--continue")
+    switches = ("agent gone on", "agent gone* off", "agent gone* on")
+    api.scripts["last"] = [home.then(READ, *switches)]
+    home.claude("[[last]]", "--continue")
+    text = api.of("last")[-1].text
+    assert "no longer available" in text and not re.search(
+        "types are now available|new1|not call", text
+    )
 
 
 def test_on_a_managed_machine_a_type_is_hidden_from_the_start_and_refused_later(home, api):

@@ -61,7 +61,8 @@ def test_stay_on_sonnet(home, api):
 
 def test_let_one_reviewer_use_fable(home, api):
     home.define_agent("reviewer")
-    type_in(home, *blocks("Let one reviewer use Fable"))
+    assert "is off" not in type_in(home, *blocks("Let one reviewer use Fable"))
+    assert "fable is off" in home.cli("rule", "Plan", "fable")
     home.play(main=[agent("w", "reviewer"), agent("w", model="fable")])
     assert api.ran("w") == ["fable/high", "opus/medium"]
 
@@ -77,6 +78,14 @@ def test_run_in_ci(home, api):
     api.scripts[None] = [agent("w", model="fable")]
     assert '"requests":1' in type_in(home, *blocks("Run in CI")).replace(" ", "")
     assert api.ran("w") == ["opus/low"]
+
+
+def test_a_typo_in_ci_lifts_no_budget(home, api):
+    (config,) = blocks("Run in CI", "toml")
+    home.write("ci/subagent-models/config.toml", config.replace("sessionCost", "sesionCost"))
+    api.scripts[None] = [agent("w")]
+    type_in(home, *blocks("Run in CI"))
+    assert not api.of("w") and "sesionCost" in api.of(None)[-1].results[0]
 
 
 def test_work_behind_a_gateway(home, api):

@@ -2,6 +2,9 @@ export type SessionId = string
 
 declare module 'claude-code' {
   interface PluginState {
-    'subagent-models': { session: SessionId; withheld: string[] }
+    'subagent-models': {
+      session: SessionId
+      types: { shown?: string[]; withheld?: Record<string, string> }
+    }
   }
 }

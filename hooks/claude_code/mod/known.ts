@@ -20,6 +20,8 @@ export const known = {
   view: undefined as View | undefined,
   /** Settles once the reply that the main conversation is getting has ended. */
   mainReply: undefined as Promise<void> | undefined,
+  /** The main conversation is in a turn. */
+  isBusy: false,
   bindings: new Map<string, Binding>(),
   told: {} as Told,
 }

@@ -2,10 +2,11 @@
 // Hiding a type at `agent.offer` would cost a dispatch for every type at every request.
 import type { EngineInterface, On } from 'claude-code'
 import { known } from './known'
-import type { Flags, Listing, Relist } from './protocol'
+import type { Flags, Listing } from './protocol'
 import { ask, firstUpdate } from './relay'
 import { listed, subagentOf } from './runs'
 import { spawnOf } from './spawns'
+import { askOfTypes, relist } from './types'
 import { hidingIsKnown } from './waiting'
 
 // The host sifts rows by a list of names itself, but would send us each to try a pattern.
@@ -13,44 +14,12 @@ const LISTING = {
   door: 'attachment',
   message: { name: ['skill_listing', 'agent_listing_delta'] },
 } as const
-const WITHHELD = { plugin: 'subagent-models', key: 'withheld' } as const
 
 const answers = new Map<
   boolean,
   { text: string; flags?: Flags; answer: Promise<string | undefined> }
 >()
 let lastOfSkills = ''
-let turn: Promise<unknown> = Promise.resolve()
-
-const withheld = () => Object.keys(known.told.withheld ?? {})
-
-/** Each answer builds on the one before, so these take turns. */
-function askOfTypes($: EngineInterface, question: Listing | Omit<Relist, 'told'>) {
-  const answer = turn.then(async () => {
-    const before = withheld().join()
-    const { text, told } = await ask({ ...question, told: known.told })
-    known.told = told ?? known.told
-    if (withheld().join() !== before)
-      await $.state.set(WITHHELD, withheld(), { lasts: 'transcript' }).catch(() => {})
-    return text
-  })
-  turn = answer.catch(() => {})
-  return answer
-}
-
-/** Tells the main conversation of the types that were switched since it saw their listing. */
-export async function relist($: EngineInterface, sentWhole?: string) {
-  if (!(sentWhole || known.flags?.hidesAgents || withheld().length)) return
-  const text = await askOfTypes($, { kind: 'relist', text: sentWhole })
-  if (text) await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] } })
-}
-
-/** A resumed conversation is sent no new listing. Says whether any type was kept from it. */
-export async function recallWithheld($: EngineInterface) {
-  const { value = [] } = await $.state.get(WITHHELD)
-  known.told = { withheld: Object.fromEntries(value.map(type => [type, ''])) }
-  return value.length > 0
-}
 
 async function forMain($: EngineInterface, text: string, ofAgents: boolean) {
   if (!ofAgents) return forAnyone({ kind: 'listing', text }, !!known.flags?.hiddenSkills)
@@ -88,7 +57,7 @@ async function forAnyone(listing: Listing, trims: boolean) {
 
 export function governListings(on: On) {
   on('session.append', LISTING, async ($, e, next) => {
-    await hidingIsKnown($)
+    await (known.previous ? firstUpdate : hidingIsKnown($)) // a resumed session has values of its own
     const [block, ...rest] = e.message.content
     if (typeof block?.text !== 'string') return next(e)
     const [agent, ofAgents] = [subagentOf(e), e.message.name !== 'skill_listing']
@@ -96,6 +65,7 @@ export function governListings(on: On) {
       ? forSubagent($, block.text, ofAgents, agent)
       : forMain($, block.text, ofAgents))
     if (text === undefined) return next(e)
-    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text }, ...rest] } })
+    const content = text ? [{ type: 'text', text }, ...rest] : rest
+    return next({ ...e, message: { ...e.message, content } })
   }).catch(($, e, next) => next(e))
 }

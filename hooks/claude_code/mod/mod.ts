@@ -13,6 +13,7 @@ import { followSession } from './session'
 import { governSkills } from './skills'
 import { governSpawns } from './spawns'
 import { governSteps } from './steps'
+import { announceTypes } from './types'
 
 export const register: Register = on => {
   followSession(on)
@@ -25,6 +26,7 @@ export const register: Register = on => {
   governCompaction(on)
   governSkills(on)
   governListings(on)
+  announceTypes(on)
   governManaged(on)
   serveCommands(on)
   draw(on)

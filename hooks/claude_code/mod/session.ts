@@ -5,12 +5,12 @@ import { show } from './draw'
 import { cutRequests, governPane } from './finishing'
 import { registered } from './host'
 import { known } from './known'
-import { recallWithheld, relist } from './listings'
 import { guardPane } from './nudges'
 import type { Update } from './protocol'
-import { ask, firstUpdate, joining, keepRelay, tell, tellFacts } from './relay'
+import { ask, joining, keepRelay, tell, tellFacts } from './relay'
 import { reportSkills } from './skills'
 import { reportPlan } from './slots'
+import { relist } from './types'
 import { mayBePane } from './waiting'
 
 // Kept in the transcript, so that a fork of this session can tell where it came from.
@@ -27,7 +27,6 @@ async function switchTo($: EngineInterface, id: string, carriesOver: boolean) {
   if (!known.session || id === known.session) return
   known.previous = carriesOver ? known.session : undefined
   known.session = id
-  await recallWithheld($)
   tell(await joining($))
   await Promise.all([ask({ kind: 'sync' }), startMeters($)])
   await $.state.set(ORIGIN, id, { lasts: 'transcript' })
@@ -41,14 +40,8 @@ async function startDrawing($: EngineInterface) {
 
 function follow($: EngineInterface, update: Update) {
   cutRequests()
-  if (update.flags) void relist($).catch(() => {})
+  if (update.flags && known.isBusy) void relist($).catch(() => {})
   show($, update)
-}
-
-/** A type that is on again has to be announced before the first request. */
-async function resume($: EngineInterface, identified: Promise<void>) {
-  await identified
-  if (known.previous && (await recallWithheld($))) await firstUpdate.then(() => relist($))
 }
 
 export function followSession(on: On) {
@@ -59,7 +52,7 @@ export function followSession(on: On) {
     void startMeters($).catch(() => {})
     const [isPane] = await Promise.all([
       e.isInteractive && mayBePane($),
-      resume($, identified).catch(() => {}),
+      identified.catch(() => {}),
       $.command.register({
         name: 'subagent-models',
         description: 'Show or change the models, effort, agent types and skills of subagents',

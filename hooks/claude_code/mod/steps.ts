@@ -57,6 +57,7 @@ async function* watched(
   reply: ReturnType<StreamNext<'turn.step'>>,
 ) {
   let ended = () => {}
+  known.isBusy = true
   known.mainReply = new Promise(resolve => (ended = resolve))
   try {
     yield* metered($, reply, usage => chargeMain($, e.model, usage))
@@ -108,7 +109,7 @@ export function governSteps(on: On) {
       known.bindings.delete(id)
       hostSteps.delete(id)
       tell({ kind: 'done', agent: id, how: e.reason })
-    }
+    } else known.isBusy = false
     return next(e)
   })
 }

@@ -1,7 +1,7 @@
 // Whether the main conversation has to wait for Python. A wrong yes only costs a moment.
 import type { EngineInterface } from 'claude-code'
 import { known } from './known'
-import { CONFIG_FILE, PROJECT_FILES } from './launch'
+import { CONFIG_FILE, LAST_GOOD_FILE, PROJECT_FILES } from './launch'
 import { firstUpdate } from './relay'
 
 /** A key that can shorten its listings, however it is spelt, unless its value is empty or false. */
@@ -13,15 +13,17 @@ async function mentionsHiding($: EngineInterface, path: string) {
 }
 
 async function filesMayHide($: EngineInterface) {
-  const [xdg, home, root] = await Promise.all([
+  const [config, state, home, root] = await Promise.all([
     $.env.get('XDG_CONFIG_HOME'),
+    $.env.get('XDG_STATE_HOME'),
     $.env.get('HOME'),
     $.session.root(),
   ])
   if (!home) return true
   const folders = root.split('/').map((_, at, parts) => parts.slice(0, at + 1).join('/'))
   const paths = [
-    `${xdg?.startsWith('/') ? xdg : `${home}/.config`}/${CONFIG_FILE}`,
+    `${config?.startsWith('/') ? config : `${home}/.config`}/${CONFIG_FILE}`,
+    `${state?.startsWith('/') ? state : `${home}/.local/state`}/${LAST_GOOD_FILE}`,
     ...folders.flatMap(folder => PROJECT_FILES.map(name => `${folder}/${name}`)),
   ]
   return (await Promise.all(paths.map(path => mentionsHiding($, path)))).includes(true)
@@ -29,11 +31,11 @@ async function filesMayHide($: EngineInterface) {
 
 let mayHide: Promise<boolean> | undefined
 
-/** Settles once `known.flags` tells all that is hidden. A resumed session has values of its own. */
+/** Settles once `known.flags` tells all that is hidden. */
 export async function hidingIsKnown($: EngineInterface) {
   if (known.flags) return
   mayHide ??= filesMayHide($).catch(() => true)
-  if ((await mayHide) || known.previous || known.mayBePane) await firstUpdate
+  if ((await mayHide) || known.mayBePane) await firstUpdate
 }
 
 /** Only the relay can say whose teammate a pane is. */
