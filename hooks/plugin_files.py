@@ -1,6 +1,8 @@
 """Writing a plugin's folder, for any host."""
 
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 
@@ -30,7 +32,19 @@ def outdated(root: str, contents: Files) -> Files:
     return {path: data for path, data in wanted.items() if files.read(path) != data}
 
 
-def write(changed: Files) -> None:
-    """New files first, so that a reload in the middle finds all that is imported."""
-    for path, data in sorted(changed.items(), key=lambda file: os.path.exists(file[0])):
-        files.replace(path, data)
+class Folder(NamedTuple):
+    place: Callable[[], str]
+    outdated: Callable[[], Files]
+
+    def write(self) -> str:
+        """Only what differs, since a host reloads a plugin whose files change.
+
+        New files come first, so that a reload in the middle finds all that is imported.
+        """
+        for path, data in sorted(self.outdated().items(), key=lambda file: os.path.exists(file[0])):
+            files.replace(path, data)
+        return self.place()
+
+    def refresh(self, unless_build: str | None = None) -> None:
+        if unless_build != build() and os.path.isdir(self.place()):
+            self.write()

@@ -8,7 +8,7 @@ from ...schemas.hosts import CLAUDE_CODE
 from ...schemas.settings import Setting, table
 from ...schemas.values import show
 from .. import plugin_files
-from ..plugin_files import as_json, build, relay_command
+from ..plugin_files import as_json, relay_command
 from .folders import plugin_dir
 
 SOURCE = os.path.join(os.path.dirname(__file__), "mod")
@@ -56,12 +56,5 @@ def outdated_files() -> dict[str, bytes]:
     return plugin_files.outdated(paths.data_dir(), contents())
 
 
-def write_plugin() -> str:
-    """Touches only what differs, since a live session reloads a mod whose files change."""
-    plugin_files.write(outdated_files())
-    return plugin_dir()
-
-
-def refresh_plugin(unless_build: str | None = None) -> None:
-    if unless_build != build() and os.path.isdir(plugin_dir()):
-        write_plugin()
+_FOLDER = plugin_files.Folder(plugin_dir, outdated_files)
+write_plugin, refresh_plugin = _FOLDER.write, _FOLDER.refresh

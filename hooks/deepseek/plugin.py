@@ -8,7 +8,7 @@ from ...schemas import VERSION
 from ...schemas.environment import PROFILE_VARIABLE
 from ...schemas.hosts import DEEPSEEK
 from .. import plugin_files
-from ..plugin_files import as_json, build, relay_command
+from ..plugin_files import as_json, relay_command
 
 SOURCE = os.path.join(os.path.dirname(__file__), "js")
 
@@ -49,11 +49,5 @@ def outdated_files() -> plugin_files.Files:
     return plugin_files.outdated(plugin_dir(), contents())
 
 
-def write_plugin() -> str:
-    plugin_files.write(outdated_files())
-    return plugin_dir()
-
-
-def refresh_plugin(unless_build: str | None = None) -> None:
-    if unless_build != build() and os.path.isdir(plugin_dir()):
-        write_plugin()
+_FOLDER = plugin_files.Folder(plugin_dir, outdated_files)
+write_plugin, refresh_plugin = _FOLDER.write, _FOLDER.refresh
