@@ -108,6 +108,11 @@ class Page:
         """Adds text that is safe already: another page, or JSON."""
         self._lines.append(text)
 
+    def room_beside(self, rows: Iterable[Sequence[str]]) -> int:
+        """For one more column."""
+        taken = sum(max(map(width, column)) + 2 for column in zip(*rows, strict=True))
+        return max((self._columns or _USUAL_COLUMNS) - taken, 0)
+
     def table(
         self,
         rows: Iterable[Sequence[str] | str],

@@ -139,9 +139,10 @@ def read_model(raw: object, host: Host, others: Iterable[str] = ()) -> str:
     plain = fold(word)
     if any(letter.isspace() or not letter.isprintable() for letter in word):
         raise UsageError(f"{word[:80]!r} is not one model: an id holds no spaces.")
+    bare = plain.rstrip(".,;!")
     is_list = all(part in known for part in plain.split(",") if part)
     is_ours = plain in _NO_MODELS or plain in map(fold, host.levels)
-    if is_list or is_ours or (plain.isalpha() and _is_typo(plain, known)):
+    if is_list or is_ours or (bare.isalpha() and _is_typo(bare, known)):
         return pick(word, known, "a model alias or a full model id")
     is_makers = word.lower().startswith((host.id_prefix, *(f"{name}[" for name in host.aliases)))
     return word.lower() if is_makers else word

@@ -46,9 +46,12 @@ def usage(page: Page, sums: list[Any], by: str, day: str | None, *, as_json: boo
     if not totals:
         return page.line("No subagent request is recorded.")
     most = max(1, *(total.tokens for total in totals))
-    rows = [(*_cells(t), "█" * round(_BAR_WIDTH * t.tokens / most) or "▏") for t in totals]
-    head = by, "subagents", "requests", "tokens", "cached", "est. cost", ""
-    page.table([*rows, (*_cells(whole), "")], head, elastic=0)
+    head = by, "subagents", "requests", "tokens", "cached", "est. cost"
+    rows = [*map(_cells, totals), _cells(whole)]
+    longest = min(_BAR_WIDTH, page.room_beside([head, *rows]))  # names come before bars
+    bars = [("█" * round(longest * t.tokens / most) or "▏")[:longest] for t in totals]
+    barred = [(*row, bar) for row, bar in zip(rows, [*bars, ""], strict=True)]
+    page.table(barred, (*head, ""), elastic=0)
     page.line("Cost is the host's estimate, or by your `prices`. It is not your bill.", "dim")
     if whole.unpriced:
         page.line(f"+? leaves out what has no price: {count(whole.unpriced, 'request')}.", "yellow")

@@ -106,7 +106,8 @@ def test_spellings(name, typed, value):
 @pytest.mark.parametrize(
     ("name", "typed"),
     [("dailyTokens", "1.234"), ("dailyTokens", "1,5M"), ("maxRunning", "0"), ("staleDays", "1.5"),
-     ("staleDays", "-1"), ("pin", "hiaku"), ("planPercent", "101"), ("rules", "a=low high"),
+     ("staleDays", "-1"), ("pin", "hiaku"), ("pin", "opus."),
+     ("planPercent", "101"), ("rules", "a=low high"),
      ("pin", "sonet"), ("pin", "none"), ("pin", "haiku,opus"), ("pin", "haiku low"),
      ("rules", "a=lwo"), ("overBudget", "denny"), ("defaultModel", "inherit")],
 )  # fmt: skip

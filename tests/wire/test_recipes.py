@@ -44,7 +44,7 @@ def test_stop_a_runaway(home, api):
     now, later = blocks("Stop a runaway")
     home.play(main=[agent("w"), agent("no")], w=[lambda _: (type_in(home, now), READ)[1]] * 9)
     assert len(api.of("w")) <= 3 and not api.of("no")
-    type_in(home, "subagent-models undo\n", later)
+    type_in(home, "subagent-models unpause\n", later)
     api.scripts |= {"again": [agent("stuck")], "stuck": [READ] * 20}
     home.claude("[[again]]")
     assert 5 <= len(api.of("stuck")) <= 7
