@@ -23,8 +23,8 @@ from .sessions.traffic import Traffic
 from .store.database import Store
 
 WRITE_DELAY_SECONDS = 0.1
-POLL_SECONDS = 1.0
-TIDY_SECONDS = 5
+POLL_SECONDS = 0.8
+TIDY_SECONDS = 8 * POLL_SECONDS
 PRUNE_SECONDS = 3600
 
 _log = structlog.get_logger()
@@ -80,7 +80,7 @@ class State:
             nursery.start_soon(keep_doing, self._prune, PRUNE_SECONDS)
             nursery.start_soon(keep_doing, self.catching_up.tidy_spools, TIDY_SECONDS)
             nursery.start_soon(keep_doing, self._keep_time, POLL_SECONDS)
-            nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS / 2)
+            nursery.start_soon(keep_doing, self.look_at_files, POLL_SECONDS)
 
     async def _show_and_store(self) -> None:
         await self.recorder.wait_until_stirred(WRITE_DELAY_SECONDS)

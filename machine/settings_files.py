@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -104,5 +105,9 @@ def _read(path: str, old: Reading | None, is_project: bool) -> Reading:
 
 def nearest(names: tuple[str, ...], folder: str) -> str | None:
     """The first file of one of these names, in the folder or above it."""
-    places = (f"{up.rstrip('/')}/{name}" for up in paths.ancestors(folder) for name in names)
-    return next((place for place in places if os.access(place, os.F_OK)), None)
+    return next((place for place in _places(names, folder) if os.access(place, os.F_OK)), None)
+
+
+@lru_cache(maxsize=256)
+def _places(names: tuple[str, ...], folder: str) -> list[str]:
+    return [f"{up.rstrip('/')}/{name}" for up in paths.ancestors(folder) for name in names]

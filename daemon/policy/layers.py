@@ -1,5 +1,6 @@
 """Stacks the layers of settings: built-in, defaults, profile, session, then the project's."""
 
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from weakref import WeakValueDictionary
@@ -17,6 +18,8 @@ from .restrictions import Restricted, default_family
 
 _IN_USE = WeakValueDictionary[str, InForce]()
 """Most processes are under the same settings, and share one copy."""
+_LATEST = deque[InForce](maxlen=8)
+"""A command looks at the same few again and again."""
 
 
 def stack(
@@ -33,7 +36,9 @@ def stack(
     """
     given = defaults, session, project, run, problems
     key = repr((host.name, given))
-    in_force = _IN_USE[key] = _IN_USE.get(key) or _stacked(host, *given)
+    if (in_force := _IN_USE.get(key)) is None:
+        in_force = _IN_USE[key] = _stacked(host, *given)
+        _LATEST.append(in_force)
     return in_force
 
 
