@@ -40,7 +40,7 @@ export function tell(message: Up | Facts | Listed | Charged) {
 
 /**
  * The host follows its settings files in mid-session, and under a policy raises no event for it.
- * It takes longer than `FRESH_MS` to notice a change, so a burst of spawns can share one reading.
+ * A burst of spawns shares one reading, which may be `maxAge` old.
  */
 export function tellFacts($: EngineInterface, maxAge = 0) {
   if (reading && performance.now() - reading.at < maxAge) return reading.done

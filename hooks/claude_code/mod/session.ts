@@ -50,18 +50,15 @@ export function followSession(on: On) {
     const identified = identify($)
     void keepRelay($, identified, update => follow($, update))
     void startMeters($).catch(() => {})
-    const [isPane] = await Promise.all([
-      e.isInteractive && mayBePane($),
-      identified.catch(() => {}),
-      $.command.register({
-        name: 'subagent-models',
-        description: 'Show or change the models, effort, agent types and skills of subagents',
-        argumentHint: '[NAME VALUE | bar | help]',
-        immediate: true,
-      }),
-    ])
-    known.mayBePane = isPane
-    if (isPane) (governPane(on), guardPane(on))
+    const hasCommand = $.command.register({
+      name: 'subagent-models',
+      description: 'Show or change the models, effort, agent types and skills of subagents',
+      argumentHint: '[NAME VALUE | bar | help]',
+      immediate: true,
+    })
+    known.mayBePane = await mayBePane($, e.isInteractive)
+    if (known.mayBePane) (governPane(on), guardPane(on))
+    await Promise.all([identified, hasCommand])
     if (known.draws) void reportSkills($).catch(() => {})
     return next(e)
   })

@@ -39,7 +39,7 @@ export async function hidingIsKnown($: EngineInterface) {
 }
 
 /** Only the relay can say whose teammate a pane is. */
-export async function mayBePane($: EngineInterface) {
+export async function mayBePane($: EngineInterface, isInteractive: boolean) {
   const flags = await $.fs.read('/proc/self/cmdline').catch(() => '')
-  return !flags || flags.includes('--agent-id')
+  return flags ? flags.includes('--agent-id') : isInteractive
 }
