@@ -2,11 +2,14 @@
 
 import select
 import socket
+from collections.abc import Callable
 
 import trio
 
 from ...schemas.framing import MAX_REPLY, frame
 from ...schemas.messages import Down, Update
+
+MAX_BACKLOG = 1 << 16
 
 
 class Link:
@@ -18,6 +21,7 @@ class Link:
         self._nursery = nursery
         self._unsent = bytearray()
         self._progress = trio.Event()
+        self._catch_up: Callable[[], None] | None = None
         self._pushed = 0
         self._acknowledged = 0
         self.stuck = False
@@ -49,10 +53,13 @@ class Link:
         return not self._unsent
 
     async def _write_the_rest(self) -> None:
-        while True:
+        while self._unsent:
             await trio.lowlevel.wait_writable(self._socket)
-            if self._write():
-                return self._made_progress()
+            self._write()
+        catch_up, self._catch_up = self._catch_up, None
+        if catch_up:
+            catch_up()
+        self._made_progress()
 
     def _made_progress(self) -> None:
         self._progress.set()
@@ -61,6 +68,16 @@ class Link:
     async def drained(self) -> None:
         while self._unsent and not self.closed:
             await self._progress.wait()
+
+    @property
+    def is_clogged(self) -> bool:
+        """Its client has stopped reading, as a suspended one does, and has yet to catch up."""
+        return len(self._unsent) > MAX_BACKLOG or self._catch_up is not None
+
+    def put_off(self, catch_up: Callable[[], None]) -> None:
+        """In place of a push to a clogged link. `catch_up` must push, once all has been read."""
+        self._catch_up = catch_up
+        self._pushed += 1
 
     def push(self, update: Update) -> None:
         """Sends an update that the client must acknowledge."""

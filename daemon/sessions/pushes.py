@@ -48,14 +48,20 @@ class Pushes:
         return retuned
 
     def greet(self, process: Process) -> None:
-        """Tells one that has just joined everything."""
+        """Tells everything to one that has just joined, or has begun to read again."""
         state = process.session.state
         state.follow(process.seat, process.stacked())
         process.view, process.pickers = None, {}
         self._push(process, state.bindings(process.seat))
 
+    def _reading(self, process: Process) -> Link | None:
+        """Its link, unless updates would only pile up there and go stale."""
+        if process.link and process.link.is_clogged:
+            return process.link.put_off(lambda: self.greet(process))
+        return process.link
+
     def _push(self, process: Process, bindings: list[Binding], toast: str = "") -> None:
-        if process.link is None:
+        if not (link := self._reading(process)):
             return
         update = process.seat.update()
         update.own, update.spawned = process.session.own, process.session.state.spawned
@@ -66,14 +72,14 @@ class Pushes:
             update.config_rows, update.toast = config_rows(process.config.values), toast or None
             update.view = self._new_view(process)
         update.pickers = self._new_pickers(process)
-        process.link.push(update)
+        link.push(update)
 
     def push_bindings(self, session: OpenSession) -> None:
         for process in session.processes:
-            if process.link:
+            if link := self._reading(process):
                 bindings = session.state.bindings(process.seat)
                 view, changed = self._new_view(process), self._new_pickers(process)
-                process.link.push(Update(bindings=bindings, view=view, pickers=changed))
+                link.push(Update(bindings=bindings, view=view, pickers=changed))
 
     async def acknowledged(self, by: Link) -> list[OpenSession]:
         """Waits briefly for every push to be applied, and returns the sessions that are late.
@@ -126,7 +132,7 @@ class Pushes:
         } or None
 
     def redraw(self, process: Process) -> None:
-        if process.link:
+        if link := self._reading(process):
             view, changed = self._new_view(process), self._new_pickers(process)
             if view or changed:
-                process.link.send(Update(view=view, pickers=changed))
+                link.send(Update(view=view, pickers=changed))

@@ -1,6 +1,7 @@
 """No client, however it behaves, harms another."""
 
 import errno
+import math
 import os
 import random
 import socket
@@ -133,6 +134,28 @@ async def test_a_stuck_session_delays_one_command_briefly_and_no_other_session(
     await daemon.jump(pushes.ACK_SECONDS)
     assert "No answer from session stuck-on;" in replies[0]
     assert "stuck-on" in await shell.command("effort high")  # with the clock standing still
+
+
+async def test_a_session_that_stops_reading_is_told_only_how_things_ended_up(
+    daemon, mock_clock, nursery
+):
+    asleep, shell, changes = await daemon.connect("asleep"), await daemon.connect(), 300
+    for number in range(25):
+        await asleep.start(f"a{number}")
+    mock_clock.autojump_threshold = 0.05
+    await shell.command("effort low")
+    mock_clock.autojump_threshold = math.inf
+    for number in range(changes):
+        await shell.command(f"effort {('high', 'low')[number % 2]}")
+    assert "No answer from session asleep;" in await shell.command("effort max")
+
+    efforts = []
+    while efforts[-1:] != [["max"] * 25]:
+        efforts.append([binding.effort for binding in (await asleep.receive()).bindings])
+    assert len(efforts) < changes / 3
+    await asleep.ask(m.Sync())
+    nursery.start_soon(asleep.listen)
+    assert "No answer" not in await shell.command("effort low")
 
 
 async def test_a_newer_client_replaces_the_daemon_and_an_older_one_does_not(daemon):
