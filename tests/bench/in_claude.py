@@ -110,7 +110,7 @@ def _race(home, rounds, calls, what, targets, flags=()):
 
 
 def whole_run(home):
-    for subagents, rounds in ((30, 21), (300, 3)):
+    for subagents, rounds in ((30, 21), (300, 7)):
         targets = {"": ("", 1.05), ", with a budget and a cap": (LIMITS, 1.1)}
         calls = [agent("w", model="fable")] * subagents
         _race(home, rounds, calls, f"{subagents} subagents", targets)
