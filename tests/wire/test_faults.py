@@ -149,3 +149,33 @@ def test_a_workflow_waits_on_while_its_relay_is_killed(home, api):
     flow = workflow("await Promise.all(['first', 'w'].map(tag => agent(`[[${tag}]]`)))")
     home.play(main=[flow], first=[kill_relay])
     assert seen == [0] and len(api.of("w")) == 1
+
+
+TELLS_ON_ABORT = """
+import { register as ours } from './mod'
+import { command } from './relay'
+export const register = on => {
+  ours(on)
+  on('turn.step', { agentId: /./ }, async function* ($, e, next) {
+    const aborted = new Promise(resolve => next.signal.addEventListener('abort', resolve))
+    void aborted.then(() => command({ words: ['staleDays', '77'] }))
+    return yield* next(e)
+  })
+}"""
+
+
+def test_what_an_aborted_hook_has_to_say_still_reaches_the_daemon(home, api):
+    home.write(f"{home.plugin}/hooks/odd.ts", TELLS_ON_ABORT)
+    home.write(f"{home.plugin}/hooks/hooks.json", '{"modules": ["./odd.ts"]}')
+    release = threading.Event()
+
+    def stop(_):
+        return "TaskStop", {"task_id": api.wait_for("w").agent}
+
+    def hear(_):
+        until(lambda: "77" in home.cli("log").partition("staleDays")[2])
+
+    api.scripts["w"] = [lambda _: release.wait(60) and None]
+    home.play("--allowedTools", "TaskStop", main=[agent("w", background=True), stop, hear])
+    release.set()
+    assert ["staleDays" in each["text"] for each in home.log("change")] == [True]

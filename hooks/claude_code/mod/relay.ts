@@ -53,18 +53,25 @@ export function tellFacts($: EngineInterface, maxAge = 0) {
   return done
 }
 
-/** Each send is a call to the host, so what comes up during one goes out together after it. */
+/**
+ * One loop makes every send, since the host drops one that is made from a hook that it has aborted.
+ * Each is a call to the host, so what comes up during one goes out together after it.
+ */
 function writer($: EngineInterface, token: Child) {
   let waiting = ''
-  let isSending = false
-  return async (text: string) => {
-    waiting += text
-    if (isSending) return
-    for (isSending = true; waiting;) {
-      ;[text, waiting] = [waiting, '']
+  let stir = () => {}
+  const keepSending = async () => {
+    for (;;) {
+      if (!waiting) await new Promise<void>(resolve => (stir = resolve))
+      const text = waiting
+      waiting = ''
       await $.process.send({ token, text }).catch(() => {})
     }
-    isSending = false
+  }
+  void keepSending()
+  return (text: string) => {
+    waiting += text
+    stir()
   }
 }
 
