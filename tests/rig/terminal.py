@@ -79,6 +79,16 @@ class Terminal:
     def see_no(self, pattern):
         self.wait(lambda: not re.search(pattern, self.text))
 
+    def see_rest(self, agents):
+        """Until the turn is over with so many subagents left. Before that, every row may move."""
+
+        def is_at_rest():
+            text = self.text
+            has_rows = text.count("\n  ◯ ") == agents
+            return f"Waiting for {agents} back" in text and "esc to int" not in text and has_rows
+
+        self.wait(is_at_rest)
+
     def press(self, *keys):
         os.write(self._fd, "".join(keys).encode())
 

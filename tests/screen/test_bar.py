@@ -183,7 +183,7 @@ def test_a_short_terminal_gets_one_line_and_tables_line_up(home, api):
         == 1
     )
     terminal.say("[[main]]")
-    terminal.see("main finished")
+    terminal.see_rest(agents=4)
     terminal.say("/subagent-models bar")
     terminal.see("pin: off ↻ +effort: medium ↻ .* running")
     assert " more" not in terminal.text.split("pin: off")[1].split("❯")[0]
@@ -199,7 +199,6 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
         [agent("a", model="fable"), agent("b", "Plan")],
         lambda _: api.wait_for("b", 2) and None,
     ]
-    home.set("maxRunning 9")
     terminal = Terminal(home)
     terminal.say("[[main]]")
     api.wait_for("a"), api.wait_for("b")
@@ -207,6 +206,7 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
     terminal.say("/subagent-models effort high")
     terminal.click(r"◈ opus/high\*")
     terminal.click("running ▴")
+    home.set("maxRunning 9")  # after this, no redraw is due that would keep a menu from opening
     terminal.see("maxRunning 2 of 9")
     terminal.click(r"general-purpose .* (effort: high) ▾ +finish +↳ moved from fable")
     terminal.click(r"  (low)  ")
@@ -216,13 +216,14 @@ def test_the_running_panel_and_a_command_during_a_turn(home, api):
 
 
 def test_the_finish_button_and_a_budget_in_the_pill(home, api):
-    release = held(api, "w")
+    release, spend = held(api, "w"), held(api, "spender", then=None)
     api.scripts |= {"main": [agent("spender"), agent("w", background=True, description="dig deep")]}
     home.set("sessionCost 0.0007")
     terminal = Terminal(home)
     terminal.say("[[main]]")
-    terminal.see("main finished")
-    terminal.see("◯ general-purpose")  # the host's list of subagents moves the pill up
+    terminal.see_rest(agents=2)
+    spend.set()
+    terminal.see_rest(agents=1)
     terminal.see("◈ opus/medium ⚠ sessionCost 85%")
     terminal.click("85% ▴")
     terminal.click("running ▴")
@@ -237,8 +238,7 @@ def test_the_bar_is_read_only_over_a_subagents_transcript(home, api):
     api.scripts["main"] = [agent("w", background=True, model="haiku")]
     terminal = Terminal(home)
     terminal.say("[[main]]")
-    terminal.see("main finished")
-    terminal.see("◯ general-purpose")  # the host's list of subagents moves the pill up
+    terminal.see_rest(agents=1)
     terminal.click("◈")
     terminal.see("default: opus")
     terminal.click("◯ (general-purpose)")
