@@ -46,6 +46,15 @@ def _fit(text: str, most: int) -> str:
     return shorten(first + "…" * bool(rest), most)
 
 
+def _widths(rows: Iterable[Sequence[str]]) -> list[int]:
+    return [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+
+def _span(widths: Iterable[int]) -> int:
+    """With the gap after each column. An empty one is left out."""
+    return sum(each + 2 for each in widths if each)
+
+
 def short_id(session: str) -> str:
     return session.removeprefix(SESSION_PREFIX)[:8]
 
@@ -110,8 +119,7 @@ class Page:
 
     def room_beside(self, rows: Iterable[Sequence[str]]) -> int:
         """For one more column."""
-        taken = sum(max(map(width, column)) + 2 for column in zip(*rows, strict=True))
-        return max((self._columns or _USUAL_COLUMNS) - taken, 0)
+        return max((self._columns or _USUAL_COLUMNS) - _span(_widths(rows)), 0)
 
     def table(
         self,
@@ -127,11 +135,11 @@ class Page:
         self.starts_with_table |= not self._lines
         lines, room = [head, *rows] if head else list(rows), self._columns or _USUAL_COLUMNS
         cells = [list(map(safe, row)) for row in lines if not isinstance(row, str)]
-        widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+        widths = _widths(cells)
         if elastic is not None and widths:
-            excess = len(indent) + sum(each + 2 for each in widths if each) - 2 - room
+            excess = len(indent) + _span(widths) - 2 - room
             widths[elastic] = min(widths[elastic], max(widths[elastic] - excess, _NARROWEST))
-        last = len(indent) + sum(each + 2 for each in widths[:-1] if each)
+        last = len(indent) + _span(widths[:-1])
         hanging, rest = " " * (last if last < room - _NARROWEST else len(indent) + 4), iter(cells)
         for index, row in enumerate(lines):
             if isinstance(row, str):

@@ -57,7 +57,8 @@ class Pushes:
     def _reading(self, process: Process) -> Link | None:
         """Its link, unless updates would only pile up there and go stale."""
         if process.link and process.link.is_clogged:
-            return process.link.put_off(lambda: self.greet(process))
+            process.link.put_off(lambda: self.greet(process))
+            return None
         return process.link
 
     def _push(self, process: Process, bindings: list[Binding], toast: str = "") -> None:

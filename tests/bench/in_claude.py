@@ -64,9 +64,7 @@ def verdict(home):
 
 
 def round_trips(home):
-    launch = Path(home.plugin, "hooks/launch.ts")
-    tap = f"""RELAY = ['/bin/sh', '-c', 'tee {home.path}/tap | "$@"', 'sh', """
-    launch.write_text(launch.read_text().replace("RELAY = [", tap))
+    home.wrap_relay(f'tee {home.path}/tap | "$@"')
     asked = []
     for requests in (3, 30):
         home.play(main=[agent("w")], w=[READ] * (requests - 1))

@@ -121,6 +121,12 @@ class Home:
         self._plugin = self._plugin or self.cli("plugin-dir").strip()
         return self._plugin
 
+    def wrap_relay(self, script):
+        """Has the mod start this shell script instead, with the relay's command as "$@"."""
+        launch = Path(self.plugin, "hooks/launch.ts")
+        wrapper = f"RELAY = ['/bin/sh', '-c', '{script}', 'sh', "
+        launch.write_text(launch.read_text().replace("RELAY = [", wrapper))
+
     def claude_argv(self, *flags, mod=True):
         debug = (
             ("--debug-file", f"{self.path}/debug-{len(self.children)}.log") if self.debugs else ()

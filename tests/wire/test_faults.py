@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -16,8 +15,7 @@ def relay_of(home):
 
 
 def break_relay(home):
-    launch = Path(home.plugin, "hooks/launch.ts")
-    launch.write_text(launch.read_text().replace("RELAY = [", "RELAY = ['/bin/false',"))
+    home.wrap_relay("exit 1")
     home.tolerates_hook_failures = True
 
 
@@ -98,10 +96,8 @@ def test_without_a_relay_spawns_are_refused_with_a_word_on_doctor(home, api):
 
 
 def test_running_agents_carry_on_when_the_relay_cannot_come_back(home, api):
-    launch = Path(home.plugin, "hooks/launch.ts")
     gate = home.write("gate", "")
-    wrapper = f"""['/bin/sh', '-c', 'test -e {gate} && exec "$@"', 'sh', """
-    launch.write_text(launch.read_text().replace("RELAY = [", f"RELAY = {wrapper}"))
+    home.wrap_relay(f'test -e {gate} && exec "$@"')
     home.tolerates_hook_failures = True
     home.define_skill("dig", "[[w]]", context="fork", model="fable")
 

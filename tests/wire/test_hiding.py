@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
 
@@ -10,12 +9,6 @@ from rig import READ, agent
 from rig.managed import manage
 
 REVIEWER = '"Reviews code (Tools: any)\\nExamples:\\n- Plan: it is good\\n- other: it is bad"'
-
-
-def wrap_relay(home, script):
-    launch = Path(home.plugin, "hooks/launch.ts")
-    wrapper = f"""RELAY = ['/bin/sh', '-c', '{script}; exec "$@"', 'sh', """
-    launch.write_text(launch.read_text().replace("RELAY = [", wrapper))
 
 
 def dispatched(home):
@@ -29,7 +22,7 @@ def test_the_first_request_leaves_before_python_has_started(home, api, is_manage
         manage(home, {"cleanupPeriodDays": 30})
     home.set("agent Plan off", "agent Plan on", "skill tdd off", "hideOffSkills off")
     os.mkfifo(gate := home.path / "gate")
-    wrap_relay(home, f"echo >> {home.path}/starts; cat {gate}")
+    home.wrap_relay(f'echo >> {home.path}/starts; cat {gate}; exec "$@"')
     home.play(main=[lambda _: (gate.write_text(""), READ)[1], agent("w", model="fable")])
     assert (home.path / "starts").read_text() == "\n" and api.ran("w") == ["opus/medium"]
     assert "agent.offer" not in dispatched(home) and dispatched(home).count("tool.call") == 1

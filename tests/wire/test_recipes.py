@@ -1,16 +1,10 @@
 """The manual's recipes, typed into a shell as they stand, grant their wishes."""
 
 import json
-import re
 from pathlib import Path
 
 from rig import READ, agent, workflow
-from rig.packages import ROOT
-
-
-def blocks(heading, language="sh", page="docs/recipes.md"):
-    section = (ROOT / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(rf"(?s)```{language}\n(.*?)```", section)
+from rig.manual import blocks
 
 
 def type_in(home, *scripts):

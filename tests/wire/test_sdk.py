@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from rig import agent
-from rig.packages import ROOT
+from rig.manual import blocks
 
-(PROGRAM,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+(PROGRAM,) = blocks("Use the Agent SDK", "python")
 
 
 def run(home, program):
