@@ -117,15 +117,33 @@ def test_many_windows_all_follow_a_pick(open_page):
         expect(page.get_by_role("button", name="Sub: Inherited Low")).to_be_visible()
 
 
-def test_it_works_from_the_keyboard_and_leaves_its_neighbour_whole(open_page, dsh, home):
+def test_it_takes_the_spare_room_and_leaves_its_neighbour_whole(open_page, dsh, home):
     del home.env["DSH_PERMISSION_MODE"]  # the usual mode has the longer label
+    name = "A very long name " * 5 + "indeed"
+    dsh.add_provider("lab", {"id": "long", "name": name})
+    web = open_page(width=1024)
+    web.shows("Inherited")
+    web.pick("A very")
+    web.shows(name)
+    neighbour = web.page.get_by_role("button", name="Select model")
+    mode = web.page.get_by_text("Workspace Write")
+
+    def is_snug():
+        left, ours = mode.bounding_box(), web.sub.bounding_box()
+        return "High" in neighbour.inner_text() and 0 < ours["x"] - left["x"] - left["width"] < 50
+
+    for spacing in (0, 0.5, -0.3):  # as under other fonts
+        web.page.add_style_tag(content=f"* {{ letter-spacing: {spacing}px }}")
+        until(is_snug)
+
+
+def test_it_works_from_the_keyboard(open_page, dsh):
     many = ({"id": f"m{n}", "name": f"A model with a very long name, {n}"} for n in range(300))
     dsh.add_provider("lab", *many)
-    web = open_page(width=1024)
+    web = open_page()
     web.shows("Inherited")
     neighbour = web.page.get_by_role("button", name="Select model")
     expect(neighbour).to_contain_text("High", use_inner_text=True)
-    width = neighbour.bounding_box()["width"]
 
     def press(keys, focus):
         for key in keys.split():
@@ -143,7 +161,6 @@ def test_it_works_from_the_keyboard_and_leaves_its_neighbour_whole(open_page, ds
     press("End Enter", "Sub: A model with a very long name, 299")
     press("Enter", "^300 models")
     press("Escape", "^Sub:")
-    assert neighbour.bounding_box()["width"] == width
 
 
 def test_a_sub_conversation_is_read_only_and_the_route_needs_a_sign_in(open_page, dsh, home, api):

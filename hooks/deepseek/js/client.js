@@ -3,10 +3,11 @@ window.__ModuleLoader__.load({
   id: 'subagent-models',
   factory(load) {
     const SLOT = 'conversation.input.right'
+    const COMPACT = 'data-model-compact'
     const UNREACHABLE = 'The daemon cannot be reached. Your last settings still hold.'
     const STYLE = `
       .sm-trigger { display: flex; align-items: center; gap: 4px; height: 28px; padding: 0 4px 0 8px;
-        max-width: clamp(96px, 100cqw - 515px, 280px); border: 0; outline: 0; background: none;
+        max-width: clamp(96px, var(--sm-room, 0px), 280px); border: 0; outline: 0; background: none;
         border-radius: var(--dsw-radius-sm); color: var(--dsw-alias-label-secondary);
         font: inherit; font-size: 13px; line-height: 20px; white-space: nowrap; cursor: pointer }
       .sm-trigger:hover, .sm-button:hover { background: var(--dsw-alias-interactive-bg-hover) }
@@ -32,8 +33,31 @@ window.__ModuleLoader__.load({
 
     /** @typedef {import('./protocol').Line} Line */
 
+    /**
+     * The host turns its model selector into an icon once the row is full, so we take only what is spare.
+     * @param {HTMLElement} trigger
+     */
+    function keepToSpareRoom(trigger) {
+      const row = trigger.closest('[data-composer-card] > *')
+      if (!row) return
+      const observer = new ResizeObserver(() => {
+        const wasCompact = row.hasAttribute(COMPACT)
+        row.removeAttribute(COMPACT)
+        const { paddingLeft, paddingRight, columnGap } = getComputedStyle(row)
+        const margins = [paddingLeft, paddingRight, columnGap].map(parseFloat)
+        const [whole, own, ...groups] = [row, trigger, ...row.children].map(
+          each => each.getBoundingClientRect().width,
+        )
+        const room = [...margins, ...groups].reduce((left, taken) => left - taken, whole + own)
+        trigger.style.setProperty('--sm-room', `${Math.floor(room) - 1}px`)
+        row.toggleAttribute(COMPACT, wasCompact)
+      })
+      for (const each of [row, ...row.children]) observer.observe(each)
+      return () => observer.disconnect()
+    }
+
     function build() {
-      const { Component, createElement: h, useEffect, useState } = load('react')
+      const { Component, createElement: h, useEffect, useRef, useState } = load('react')
       const ui = load('@deepseek-ai/dsh-client-ui-primitives')
       /** @param {string} session */
       const address = session => `api/subagent-models?session=${encodeURIComponent(session)}`
@@ -109,7 +133,9 @@ window.__ModuleLoader__.load({
         })
         const lines = page?.lines ?? []
         const isInside = !!path?.length
+        const ref = useRef(/** @type {HTMLElement | null} */ (null))
 
+        useEffect(() => (ref.current ? keepToSpareRoom(ref.current) : undefined), [])
         useEffect(() => {
           // The menu is placed, and can take the focus, only after its first frame.
           const frame = requestAnimationFrame(() => {
@@ -152,6 +178,7 @@ window.__ModuleLoader__.load({
         const rule = { id: 'rule', type: 'separator' }
         const label = pick?.label ?? (isUnreachable ? 'Offline' : '…')
         const trigger = {
+          ref,
           type: 'button',
           className: 'sm-trigger',
           title: pick?.title,

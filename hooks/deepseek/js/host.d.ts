@@ -151,7 +151,8 @@ declare namespace Dsh {
     react: {
       Component: new () => { props: { sessionId: string } }
       createElement(type: {}, props?: object, ...children: unknown[]): object
-      useEffect(effect: () => () => void, inputs: unknown[]): void
+      useEffect(effect: () => (() => void) | undefined, inputs: unknown[]): void
+      useRef<T>(first: T): { current: T }
       useState<T>(first: T): [T, (next: T | ((old: T) => T)) => void]
     }
     '@deepseek-ai/dsh-client-ui-primitives': Record<
