@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rig import READ, agent
+from rig import READ, Terminal, agent, until
 from rig.managed import manage
 
 REVIEWER = '"Reviews code (Tools: any)\\nExamples:\\n- Plan: it is good\\n- other: it is bad"'
@@ -16,14 +16,20 @@ def dispatched(home):
     return re.findall(r"subagent-models@inline (\S+) settled", logs)
 
 
-@pytest.mark.parametrize("is_managed", [False, True], ids=["plain", "managed"])
-def test_the_first_request_leaves_before_python_has_started(home, api, is_managed):
-    if is_managed:
+@pytest.mark.parametrize("how", ["headless", "managed", "interactive"])
+def test_the_first_request_leaves_before_python_has_started(home, api, how):
+    if how == "managed":
         manage(home, {"cleanupPeriodDays": 30})
     home.set("agent Plan off", "agent Plan on", "skill tdd off", "hideOffSkills off")
     os.mkfifo(gate := home.path / "gate")
     home.wrap_relay(f'echo >> {home.path}/starts; cat {gate}; exec "$@"')
-    home.play(main=[lambda _: (gate.write_text(""), READ)[1], agent("w", model="fable")])
+    main = [lambda _: (gate.write_text(""), READ)[1], agent("w", model="fable")]
+    if how == "interactive":
+        api.scripts["main"] = main
+        Terminal(home, "[[main]]")
+        until(lambda: home.log("end") and "agent.spawn" in dispatched(home))
+    else:
+        home.play(main=main)
     assert (home.path / "starts").read_text() == "\n" and api.ran("w") == ["opus/medium"]
     assert "agent.offer" not in dispatched(home) and dispatched(home).count("tool.call") == 1
 

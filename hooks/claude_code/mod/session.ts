@@ -56,7 +56,7 @@ export function followSession(on: On) {
       argumentHint: '[NAME VALUE | bar | help]',
       immediate: true,
     })
-    known.mayBePane = await mayBePane($, e.isInteractive)
+    known.mayBePane = e.isInteractive && (await mayBePane($))
     if (known.mayBePane) (governPane(on), guardPane(on))
     await Promise.all([identified, hasCommand])
     if (known.draws) void reportSkills($).catch(() => {})

@@ -38,8 +38,7 @@ export async function hidingIsKnown($: EngineInterface) {
   if ((await mayHide) || known.mayBePane) await firstUpdate
 }
 
-/** Only the relay can say whose teammate a pane is. */
-export async function mayBePane($: EngineInterface, isInteractive: boolean) {
-  const flags = await $.fs.read('/proc/self/cmdline').catch(() => '')
-  return flags ? flags.includes('--agent-id') : isInteractive
+/** The host sets this in every pane. Only the relay can tell one from its lead. */
+export async function mayBePane($: EngineInterface) {
+  return !!(await $.env.get('CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS'))
 }
