@@ -172,6 +172,7 @@ class Home:
         ]
         lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
         failed = ("hook failed", "failed to load", "did not load", "refused:", "skipped:")
+        failed += (" failed: ",)  # a call to the host, whose error the mod may have caught
         # With managed settings, no user's mod hears the calls of the host's own guard.
         lines = [line for line in lines if "the organization's plugin raised it" not in line]
         lines = [line for line in lines if "skipped: re-entry" not in line]  # of our own notes
