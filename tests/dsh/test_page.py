@@ -117,7 +117,7 @@ def test_many_windows_all_follow_a_pick(open_page):
         expect(page.get_by_role("button", name="Sub: Inherited Low")).to_be_visible()
 
 
-def test_it_takes_the_spare_room_and_leaves_its_neighbour_whole(open_page, dsh, home):
+def test_it_takes_the_spare_room_under_any_font(open_page, dsh, home):
     del home.env["DSH_PERMISSION_MODE"]  # the usual mode has the longer label
     name = "A very long name " * 5 + "indeed"
     dsh.add_provider("lab", {"id": "long", "name": name})
@@ -137,13 +137,15 @@ def test_it_takes_the_spare_room_and_leaves_its_neighbour_whole(open_page, dsh, 
         until(is_snug)
 
 
-def test_it_works_from_the_keyboard(open_page, dsh):
+def test_it_works_from_the_keyboard_and_leaves_its_neighbour_whole(open_page, dsh, home):
+    del home.env["DSH_PERMISSION_MODE"]  # the usual mode has the longer label
     many = ({"id": f"m{n}", "name": f"A model with a very long name, {n}"} for n in range(300))
     dsh.add_provider("lab", *many)
-    web = open_page()
+    web = open_page(width=1024)
     web.shows("Inherited")
     neighbour = web.page.get_by_role("button", name="Select model")
     expect(neighbour).to_contain_text("High", use_inner_text=True)
+    width = neighbour.bounding_box()["width"]
 
     def press(keys, focus):
         for key in keys.split():
@@ -161,6 +163,7 @@ def test_it_works_from_the_keyboard(open_page, dsh):
     press("End Enter", "Sub: A model with a very long name, 299")
     press("Enter", "^300 models")
     press("Escape", "^Sub:")
+    assert neighbour.bounding_box()["width"] == width
 
 
 def test_a_sub_conversation_is_read_only_and_the_route_needs_a_sign_in(open_page, dsh, home, api):
